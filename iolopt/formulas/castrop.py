@@ -1,0 +1,31 @@
+"""Castrop, in its 2021 form: Langenbucher and others, PLoS One 16(6):e0252102."""
+
+import numpy as np
+
+from iolopt.eyes import Eyes
+from iolopt.formulas.cornea import Cornea
+from iolopt.formulas.formula import Constant, LensFormula, Position
+from iolopt.formulas.optics import Optics, thick_cornea
+
+
+def optics(eyes: Eyes) -> Optics:
+    cooke_length = 1.23853 + 0.95855 * eyes.al - 0.05467 * eyes.lt
+    length = np.where(eyes.sum_of_segments, eyes.al, cooke_length)
+    return thick_cornea(length, eyes.r, eyes.r_back, eyes.cct, eyes.iol_power)
+
+
+def position(eyes: Eyes) -> Position:
+    return eyes.acd, [eyes.lt, 1, 0]
+
+
+CASTROP = LensFormula(
+    name="castrop",
+    title="Castrop 2021",
+    constants=(Constant("C", 0.4, -0.6, 1.4), Constant("H", 0, -6, 6), Constant("R", 0, -5, 5)),
+    needs=("al", "r", "acd", "lt"),
+    shift="H",
+    cornea=Cornea(),
+    optics=optics,
+    position=position,
+    refraction_offset="R",
+)
