@@ -1,0 +1,1 @@
+"""Finding constants: objectives, solvers and resampling."""

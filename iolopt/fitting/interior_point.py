@@ -1,0 +1,71 @@
+"""SciPy's interior-point method, `trust-constr`, on the objective as one number."""
+
+import warnings
+from typing import Any
+
+import numpy as np
+
+from iolopt.arrays import Floats
+from iolopt.fitting.problem import Problem, Solution
+from iolopt.settings import Settings
+
+REASONS = {0: "iteration limit", 1: "first-order optimality", 2: "step size", 4: "the mean is not zero"}
+# SciPy's default barrier of 0.1 holds the answer away from a bound and still reports success.
+INITIAL_BARRIER = 1e-6
+START_MARGIN = 0.01
+
+
+def interior_point(problem: Problem, settings: Settings) -> Solution:
+    from scipy.optimize import LinearConstraint, NonlinearConstraint, minimize
+
+    options = settings.interior_point
+    margin = START_MARGIN * (problem.upper - problem.lower)
+    origin = np.clip(problem.start, problem.lower + margin, problem.upper - margin)
+    to_constants = np.linalg.inv(problem.whitening)
+
+    def errors(point: Floats) -> Floats:
+        return problem.errors(origin + point @ to_constants)
+
+    def error_slopes(point: Floats) -> Floats:
+        return -to_constants @ problem.model.jacobian(origin + point @ to_constants)
+
+    # The squared objective has the same minimum, and is smooth where the errors vanish.
+    def cost(point: Floats) -> float:
+        values = errors(point)
+        return float(values.mean() ** 2 if problem.only_centres else np.mean(values**2)) / 2
+
+    def gradient(point: Floats) -> Floats:
+        values = errors(point)
+        if problem.only_centres:
+            return error_slopes(point).mean(axis=1) * values.mean()
+        return error_slopes(point) @ values / len(values)
+
+    analytic = options.gradient == "analytic"
+    constraints: list[Any] = [
+        LinearConstraint(to_constants.T, problem.lower - origin, problem.upper - origin, keep_feasible=True)
+    ]
+    if problem.objective.centre and not problem.only_centres:
+        mean_slopes: Any = (lambda point: error_slopes(point).mean(axis=1)) if analytic else "2-point"
+        constraints.append(NonlinearConstraint(lambda point: errors(point).mean(), 0, 0, jac=mean_slopes))
+    with warnings.catch_warnings():
+        # SciPy remarks on every step too small to change the gradient, and on singular constraints.
+        warnings.simplefilter("ignore", UserWarning)
+        run = minimize(
+            cost,
+            np.zeros(len(origin)),
+            method="trust-constr",
+            jac=gradient if analytic else "2-point",
+            constraints=constraints,
+            options={
+                "maxiter": options.max_iterations,
+                "gtol": 0,
+                "xtol": options.tolerance,
+                "barrier_tol": options.tolerance,
+                "initial_barrier_parameter": INITIAL_BARRIER,
+                "initial_barrier_tolerance": INITIAL_BARRIER,
+            },
+        )
+    constants = np.clip(origin + run.x @ to_constants, problem.lower, problem.upper)
+    # With gtol at zero SciPy calls any rounding error in the mean a violated constraint.
+    status = 2 if run.status == 4 and run.constr_violation < options.tolerance else run.status
+    return Solution(constants, status in (1, 2), REASONS[status], run.nit, run.nfev, run.njev if analytic else 0)

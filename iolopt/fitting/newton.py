@@ -1,0 +1,148 @@
+"""One batched, weighted, bounded Gauss-Newton fit. A resample or a fold is a row of weights."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from iolopt.arrays import Bools, Floats
+from iolopt.fitting.problem import CENTRE_PENALTY, Problem
+
+# From errors to each one's cost, with its first and second derivative.
+Loss = Callable[[Floats], tuple[Floats, Floats, Floats | float]]
+
+ZERO_MEAN_WEIGHT = 1e8
+RIDGE = 1e-12
+MAX_ITERATIONS = 100
+MAX_HALVINGS = 50
+
+
+@dataclass(frozen=True, eq=False)
+class Fits:
+    constants: Floats  # (fits, constants)
+    converged: Bools
+    iterations: int
+    evaluations: int
+
+
+def squared(errors: Floats) -> tuple[Floats, Floats, float]:
+    return errors**2 / 2, errors, 1.0
+
+
+def gauss_newton(
+    problem: Problem,
+    start: Floats,
+    weights: Floats | None = None,
+    observed: Floats | None = None,
+    loss: Loss = squared,
+    tolerance: float = 1e-9,
+) -> Fits:
+    """Fit once for each row of `weights` or `observed`, with zero mean error if the objective has a centre.
+
+    A fit has converged when its next step would move the predictions by less than `tolerance` dioptres.
+    """
+    eyes = len(problem.observed)
+    weights, observed = np.broadcast_arrays(
+        np.atleast_2d(np.full(eyes, 1 / eyes) if weights is None else weights / weights.sum(-1, keepdims=True)),
+        np.atleast_2d(problem.observed if observed is None else observed),
+    )
+    constants = np.clip(np.broadcast_to(start, (len(weights), len(problem.start))), problem.lower, problem.upper)
+    converged = np.zeros(len(constants), dtype=bool)
+    errors = observed - problem.model.predict(constants)
+    active = np.arange(len(constants))
+    iterations, evaluations = 0, 1
+    while len(active) and iterations < MAX_ITERATIONS:
+        iterations += 1
+        step, distance = _newton_step(problem, constants[active], errors[active], weights[active], loss)
+        converged[active] = distance < tolerance
+        going = distance >= tolerance
+        active, step = active[going], step[going]
+        cost = _cost(problem, errors[active], weights[active], loss)
+        waiting = np.arange(len(active))
+        for _ in range(MAX_HALVINGS):
+            if not len(waiting):
+                break
+            rows = active[waiting]
+            trial = np.clip(constants[rows] + step[waiting], problem.lower, problem.upper)
+            trial_errors = observed[rows] - problem.model.predict(trial)
+            evaluations += 1
+            better = _cost(problem, trial_errors, weights[rows], loss) <= cost[waiting] + 1e-13
+            constants[rows[better]], errors[rows[better]] = trial[better], trial_errors[better]
+            waiting = waiting[~better]
+            step[waiting] /= 2
+        active = np.delete(active, waiting)
+    return Fits(constants, converged, iterations, evaluations)
+
+
+def least_absolute(
+    problem: Problem,
+    start: Floats,
+    weights: Floats | None = None,
+    observed: Floats | None = None,
+    precision: float = 1e-7,
+) -> Fits:
+    """Minimise the mean absolute error, through ever sharper hyperbolas in place of |error|."""
+    iterations = evaluations = 0
+    for width in np.geomspace(0.1, precision, round(-np.log10(precision))):
+        fits = gauss_newton(problem, start, weights, observed, _hyperbola(width), tolerance=width / 10)
+        start = fits.constants
+        iterations, evaluations = iterations + fits.iterations, evaluations + fits.evaluations
+    return Fits(fits.constants, fits.converged, iterations, evaluations)
+
+
+def _hyperbola(width: float) -> Loss:
+    def loss(errors: Floats) -> tuple[Floats, Floats, Floats]:
+        squares = errors**2 + width**2
+        value = np.sqrt(squares)
+        return value, errors / value, width**2 / (value * squares)
+
+    return loss
+
+
+def _cost(problem: Problem, errors: Floats, weights: Floats, loss: Loss) -> Floats:
+    cost = 0.0 if problem.only_centres else np.vecdot(weights, loss(errors)[0])
+    if problem.objective.centre:
+        cost = cost + CENTRE_PENALTY * np.abs(np.vecdot(weights, errors))
+    return np.asarray(cost)
+
+
+def _newton_step(
+    problem: Problem, constants: Floats, errors: Floats, weights: Floats, loss: Loss
+) -> tuple[Floats, Floats]:
+    """The step, and the rms distance that it moves the predictions. Both are NaN where the model is."""
+    jacobian = problem.model.jacobian(constants)
+    _, slope, curvature = loss(errors)
+    pull = np.vecdot(jacobian, (weights * slope)[:, None])
+    hessian = (jacobian * (weights * curvature)[:, None]) @ jacobian.mT
+    hessian += (RIDGE * hessian + 1e-30) * np.eye(constants.shape[1])
+    if problem.objective.centre:
+        mean_slope = np.vecdot(jacobian, weights[:, None])
+        pull += ZERO_MEAN_WEIGHT * np.vecdot(weights, errors)[:, None] * mean_slope
+        hessian += ZERO_MEAN_WEIGHT * mean_slope[:, :, None] * mean_slope[:, None, :]
+        hessian *= 1 + 1e-15 * np.eye(constants.shape[1])  # the weight would round the ridge away
+    step = _bounded_minimum(hessian, pull, problem.lower - constants, problem.upper - constants)
+    return step, np.sqrt(np.vecdot(weights, (step[:, None] @ jacobian)[:, 0] ** 2))
+
+
+def _bounded_minimum(hessian: Floats, pull: Floats, lower: Floats, upper: Floats) -> Floats:
+    """Minimise x'Hx/2 − pull'x within a box that holds 0, by the active-set method."""
+    rows, identity = np.arange(len(pull)), np.eye(pull.shape[1])
+    step, held = np.zeros_like(pull), np.zeros(pull.shape, dtype=bool)
+    for _ in range(6 * pull.shape[1]):
+        system = np.where(held[:, :, None] | held[:, None, :], identity, hessian)
+        remaining = np.where(held, 0, pull - np.vecdot(hessian, step[:, None]))
+        move = np.linalg.solve(system, remaining[..., None])[..., 0]
+        room = np.where(move > 0, upper, lower) - step
+        share = np.divide(room, move, out=np.full_like(move, np.inf), where=move != 0)
+        blocker = share.argmin(axis=1)
+        blocked = share[rows, blocker] < 1
+        step += np.clip(share[rows, blocker], 0, 1)[:, None] * move
+        held[rows[blocked], blocker[blocked]] = True
+
+        inward = np.where(step - lower < upper - step, 1, -1) * (pull - np.vecdot(hessian, step[:, None]))
+        inward = np.where(held & ~blocked[:, None], inward, 0)
+        released = inward.max(axis=1) > 0
+        held[rows[released], inward.argmax(axis=1)[released]] = False
+        if not (blocked | released).any():
+            break
+    return step

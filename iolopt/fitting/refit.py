@@ -1,0 +1,54 @@
+"""Exact refits for any objective, one for each resample or fold."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from iolopt.arrays import Bools, Floats, blocks
+from iolopt.fitting.auto import Effort, search
+from iolopt.fitting.newton import gauss_newton, least_absolute
+from iolopt.fitting.objectives import OBJECTIVES
+from iolopt.fitting.problem import Problem
+
+# A resample's answer is needed only to a small part of its scatter.
+QUICK = Effort(swarms=1, candidates=150, particles=10, tolerance=2e-3)
+MAE_PRECISION = 1e-4
+
+
+def refit(
+    problem: Problem,
+    start: Floats,
+    rng: np.random.Generator,
+    counts: Floats | None = None,
+    observed: Floats | None = None,
+) -> tuple[Floats, Bools]:
+    """The constants, and whether they converged, for each row of `counts` or of `observed`.
+
+    `counts` says how often each eye is used, and `observed` replaces the refractions.
+    """
+    counts, observed = np.broadcast_arrays(
+        np.ones((1, 1)) if counts is None else counts, problem.observed if observed is None else observed
+    )
+    constants, converged = np.empty((len(counts), len(start))), np.empty(len(counts), dtype=bool)
+    with np.errstate(all="ignore"):
+        for block in blocks(*counts.shape):
+            constants[block], converged[block] = _refit_block(problem, start, rng, counts[block], observed[block])
+    return constants, converged
+
+
+def _refit_block(
+    problem: Problem, start: Floats, rng: np.random.Generator, counts: Floats, observed: Floats
+) -> tuple[Floats, Bools]:
+    if problem.objective.smooth:
+        fits = gauss_newton(problem, start, counts, observed, tolerance=1e-7)
+        return fits.constants, fits.converged
+    if problem.objective.name == "mae":
+        fits = least_absolute(problem, start, counts, observed, MAE_PRECISION)
+        return fits.constants, fits.converged
+    # Each search starts from its own eyes' fit, so that a fold learns nothing from the eyes it leaves out.
+    rough = gauss_newton(replace(problem, objective=OBJECTIVES["rms"]), start, counts, observed, tolerance=1e-4)
+    solutions = []
+    for around, own_counts, own_observed in zip(rough.constants, counts.astype(int), observed, strict=True):
+        resample = replace(problem, observed=own_observed).take(np.repeat(np.arange(len(own_counts)), own_counts))
+        solutions.append(search(resample, around, QUICK, rng))
+    return np.array([run.constants for run in solutions]), np.array([run.converged for run in solutions])

@@ -1,0 +1,32 @@
+"""Every setting and its default. These are plain dataclasses, so that a run without any loads quickly."""
+
+from dataclasses import dataclass, field
+from typing import Annotated, Literal, TypeAlias
+
+from annotated_types import Ge, Interval
+
+from iolopt.formulas.cornea import Cornea
+from iolopt.settings.clinic import CurrentConstants
+from iolopt.settings.data import DataSettings
+from iolopt.settings.solvers import InteriorPointSettings, SwarmSettings, TrustRegionSettings
+
+ObjectiveName: TypeAlias = Literal["rms", "mae", "medae", "mean", "median", "sd", "interval"]
+SolverName: TypeAlias = Literal["auto", "pso", "trf", "interior-point"]
+
+
+@dataclass(frozen=True)
+class Settings(DataSettings):
+    format_version: Annotated[int, Interval(ge=1, le=1)] = 1
+    seed: Annotated[int, Ge(0)] = 0
+    level: Annotated[float, Interval(ge=0.5, le=0.999)] = 0.95
+
+    current: CurrentConstants = field(default_factory=dict)
+
+    formulas: tuple[str, ...] = ()
+    castrop: Cornea = field(default_factory=Cornea)
+    objective: ObjectiveName = "rms"
+    bounds: dict[str, dict[str, tuple[float, float]]] = field(default_factory=dict)
+    solver: SolverName = "auto"
+    pso: SwarmSettings = field(default_factory=SwarmSettings)
+    trf: TrustRegionSettings = field(default_factory=TrustRegionSettings)
+    interior_point: InteriorPointSettings = field(default_factory=InteriorPointSettings)

@@ -1,0 +1,1 @@
+"""Statistics on prediction errors. Nothing here knows a formula."""
