@@ -1,0 +1,1 @@
+"""Timings beside a baseline. Run them with `python -m benchmarks`."""

@@ -1,0 +1,35 @@
+"""Optimise intraocular lens formula constants from a clinic's own surgeries."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from iolopt.errors import InputError as InputError
+from iolopt.version import __version__ as __version__
+
+if TYPE_CHECKING:
+    from iolopt.analyses.optimise import optimise as optimise
+    from iolopt.analyses.predict import predict as predict
+    from iolopt.analyses.sample import sample as sample
+    from iolopt.eyes import Eyes as Eyes
+    from iolopt.formulas.black_box import black_box as black_box
+    from iolopt.settings import Settings as Settings
+
+# Each name loads on first use, so that a command pays only for what it runs.
+_HOMES = {
+    "optimise": "analyses.optimise",
+    "predict": "analyses.predict",
+    "sample": "analyses.sample",
+    "Eyes": "eyes",
+    "black_box": "formulas.black_box",
+    "Settings": "settings",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'iolopt' has no attribute '{name}'")
+    return getattr(import_module(f"iolopt.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return [*_HOMES, "InputError", "__version__"]

@@ -1,0 +1,3 @@
+from iolopt.cli.app import main
+
+main()

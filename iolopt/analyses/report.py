@@ -1,0 +1,51 @@
+"""What every job's result has in common."""
+
+import datetime
+from dataclasses import dataclass, field, fields, is_dataclass
+from functools import cache
+from math import isfinite
+from typing import Any
+
+from iolopt.intake.ledger import Ledger
+from iolopt.settings import Settings
+from iolopt.version import __version__
+
+# Marks a field for the tables, the figures and Python users, which stays out of report.json.
+DETAIL = {"detail": True}
+
+
+@dataclass(frozen=True, kw_only=True)
+class Report:
+    format_version: int = 1
+    command: str
+    version: str = __version__
+    date: datetime.date = field(default_factory=datetime.date.today)
+    data: Ledger = field(repr=False)
+    settings: Settings = field(repr=False)
+
+    def to_dict(self) -> dict[str, Any]:
+        """The content of report.json."""
+        return plain(self)
+
+
+def plain(value: Any) -> Any:
+    """Dataclasses and containers as what strict JSON can hold. A number that is not finite becomes None."""
+    if value is None or isinstance(value, str | int):
+        return value
+    if isinstance(value, float):
+        return float(value) if isfinite(value) else None
+    if isinstance(value, dict):
+        return {key: plain(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [plain(item) for item in value]
+    if isinstance(value, datetime.date):
+        return value.isoformat()
+    if is_dataclass(value):
+        kind: Any = type(value)
+        return {name: plain(getattr(value, name)) for name in _public_fields(kind)}
+    return plain(value.tolist())
+
+
+@cache
+def _public_fields(kind: Any) -> list[str]:
+    return [column.name for column in fields(kind) if column.metadata != DETAIL]

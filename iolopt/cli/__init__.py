@@ -1,0 +1,1 @@
+"""The commands: parse, call, show. Each imports its job only when it runs."""

@@ -1,0 +1,61 @@
+import sys
+import traceback
+from importlib import import_module
+from pkgutil import iter_modules
+from typing import Annotated
+
+import typer
+
+from iolopt.cli import commands
+from iolopt.errors import InputError
+from iolopt.version import __version__
+
+app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
+for module in iter_modules(commands.__path__):
+    app.command(module.name.replace("_", "-"))(import_module(f"{commands.__name__}.{module.name}").command)
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        print(f"iolopt {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _about(
+    _version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, is_eager=True, help="Print the version.")
+    ] = False,
+) -> None:
+    """Optimise intraocular lens constants from a clinic's past surgeries.
+
+    Not a certified medical device: a surgeon must check every constant before using it.
+
+    \b
+    Examples:
+      iolopt sample
+      iolopt optimise sample.xlsx
+    """
+
+
+def main() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        if hasattr(stream, "reconfigure"):
+            stream.reconfigure(errors="backslashreplace")
+    try:
+        app(prog_name="iolopt")
+    except InputError as error:
+        _fail(str(error), 2)
+    except OSError as error:
+        _fail(f"{error.filename or 'Cannot finish'}: {error.strerror}.", 1)
+    except Exception as error:
+        # The exception's own text could quote a cell of the clinic's file.
+        traceback.print_tb(error.__traceback__)
+        _fail(f"{type(error).__name__}. This is a fault in iolopt; please report it with the lines above.", 1)
+
+
+def _fail(message: str, status: int) -> None:
+    from iolopt.report.document import printable
+
+    print("Error:", "\n".join(map(printable, message.split("\n"))), file=sys.stderr)
+    sys.exit(status)

@@ -1,0 +1,29 @@
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+from iolopt.cli.constants import ConstantsOption, constants_by_formula
+from iolopt.cli.job import Job, job_command
+from iolopt.cli.options import formulas
+
+
+@job_command(formulas)
+def command(
+    job: Job,
+    constants: ConstantsOption = None,
+    fitted: Annotated[Path | None, Option("--from", metavar="FILE", help="The report.json of an optimise run.")] = None,
+) -> None:
+    """Predict refractions and lens powers for new eyes.
+
+    Gives the refraction for the column iol_power, and the exact power and nearest lenses for the column target.
+
+    \b
+    Examples:
+      iolopt predict new.xlsx --from results/latest/report.json
+      iolopt predict new.xlsx --formula srkt --constants A=119.1
+    """
+    from iolopt.analyses.predict import predict
+
+    current = constants_by_formula(constants, job.options["formulas"])
+    job.show(predict(job.data, job.config, fitted=fitted, current=current, **job.options))

@@ -1,0 +1,69 @@
+"""Options that several commands share. Each group turns its options into settings."""
+
+from typing import Annotated, Any
+
+from typer import Option
+
+from iolopt.errors import InputError
+
+Overrides = dict[str, Any]
+
+
+def formulas(
+    formula: Annotated[
+        list[str] | None,
+        Option(
+            "--formula",
+            "-f",
+            metavar="NAME",
+            help="srkt, hofferq, holladay1, haigis, castrop or haigis-a0. Repeatable. "
+            "Default: all five that the columns allow.",
+        ),
+    ] = None,
+) -> Overrides:
+    return {"formulas": formula or None}
+
+
+def grouping(
+    group_by: Annotated[
+        list[str] | None, Option(metavar="COLUMN", help="Also keep eyes apart by this column. Repeatable.")
+    ] = None,
+    pool: Annotated[
+        list[str] | None, Option(metavar="lens|biometer", help="Do not keep these apart. Repeatable.")
+    ] = None,
+) -> Overrides:
+    return {"group_by": group_by or None, "pool": pool or None}
+
+
+def fitting(
+    objective: Annotated[
+        str | None, Option(metavar="NAME", help="rms (default), mae, medae, mean, median, sd or interval.")
+    ] = None,
+    solver: Annotated[str | None, Option(metavar="NAME", help="auto (default), pso, trf or interior-point.")] = None,
+) -> Overrides:
+    return {"objective": objective, "solver": solver}
+
+
+def chance(
+    level: Annotated[float | None, Option(help="Confidence level of every interval. Default: 0.95.")] = None,
+    seed: Annotated[int | None, Option(help="Seed of every random choice. Default: 0.")] = None,
+) -> Overrides:
+    return {"level": level, "seed": seed}
+
+
+def outside_predictions(
+    prediction: Annotated[
+        list[str] | None,
+        Option(metavar="HEADER", help="A column of another calculator's predicted refractions. Repeatable."),
+    ] = None,
+) -> Overrides:
+    return {"predictions": prediction or None}
+
+
+def pairs(texts: list[str], option: str, example: str) -> list[tuple[str, str]]:
+    """Each NAME=VALUE as its two parts."""
+    parts = [text.partition("=") for text in texts]
+    for text, (name, equals, _) in zip(texts, parts, strict=True):
+        if not (name.strip() and equals):
+            raise InputError(f"Cannot read '{text}' in {option}. Write it like {example}.")
+    return [(name.strip(), value.strip()) for name, _, value in parts]

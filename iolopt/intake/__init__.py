@@ -1,0 +1,1 @@
+"""From a clinic's files to eyes: reading, column names, units and joins."""

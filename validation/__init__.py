@@ -1,0 +1,1 @@
+"""The simulations behind the claims in the docs. Run them with `python -m validation`."""
