@@ -17,6 +17,9 @@ if TYPE_CHECKING:
 # Each name loads on first use, so that a command pays only for what it runs.
 _HOMES = {
     "optimise": "analyses.optimise",
+    "check": "analyses.check",
+    "compare": "analyses.compare",
+    "elp_ml": "analyses.elp_ml",
     "predict": "analyses.predict",
     "sample": "analyses.sample",
     "Eyes": "eyes",

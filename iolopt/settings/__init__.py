@@ -7,7 +7,9 @@ from annotated_types import Ge, Interval
 
 from iolopt.formulas.cornea import Cornea
 from iolopt.settings.clinic import CurrentConstants
+from iolopt.settings.compare import CompareSettings
 from iolopt.settings.data import DataSettings
+from iolopt.settings.elp import ElpSettings
 from iolopt.settings.solvers import InteriorPointSettings, SwarmSettings, TrustRegionSettings
 
 ObjectiveName: TypeAlias = Literal["rms", "mae", "medae", "mean", "median", "sd", "interval"]
@@ -30,3 +32,6 @@ class Settings(DataSettings):
     pso: SwarmSettings = field(default_factory=SwarmSettings)
     trf: TrustRegionSettings = field(default_factory=TrustRegionSettings)
     interior_point: InteriorPointSettings = field(default_factory=InteriorPointSettings)
+
+    compare: CompareSettings = field(default_factory=CompareSettings)
+    elp: ElpSettings = field(default_factory=ElpSettings)
