@@ -1,7 +1,7 @@
 """One formula fitted to one group, and whether the fit can be trusted."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Generic
 
 import numpy as np
@@ -94,7 +94,7 @@ def _doubts_about_solution(formula: Formula, problem: Problem, solution: Solutio
     doubts = []
     if not solution.converged:
         doubts.append(f"The fit did not converge ({solution.stopped}). Try the default solver and settings.")
-    if not problem.determined:
+    if not replace(problem, start=solution.constants).determined:
         doubts.append("The eyes are too alike to determine every constant.")
     for index in np.flatnonzero(problem.on_bound(solution.constants)):
         doubts.append(

@@ -1,3 +1,4 @@
+import os
 import sys
 import traceback
 from importlib import import_module
@@ -39,6 +40,8 @@ def _about(
 
 
 def main() -> None:
+    # Our matrices are too small to gain from threads, whose number would change a sum's last digits.
+    os.environ.update(OPENBLAS_NUM_THREADS="1", MKL_NUM_THREADS="1", VECLIB_MAXIMUM_THREADS="1")
     for stream in (sys.stdout, sys.stderr):
         if hasattr(stream, "reconfigure"):
             stream.reconfigure(errors="backslashreplace")

@@ -12,6 +12,8 @@ from iolopt.settings import Settings
 REASONS = {0: "iteration limit", 1: "first-order optimality", 2: "step size", 4: "the mean is not zero"}
 # SciPy's default barrier of 0.1 holds the answer away from a bound and still reports success.
 INITIAL_BARRIER = 1e-6
+# A larger tolerance would stop while the barrier still matters. With none, a zero gradient never stops.
+VANISHED_GRADIENT = 1e-15
 START_MARGIN = 0.01
 
 
@@ -45,7 +47,7 @@ def interior_point(problem: Problem, settings: Settings) -> Solution:
         LinearConstraint(to_constants.T, problem.lower - origin, problem.upper - origin, keep_feasible=True)
     ]
     if problem.objective.centre and not problem.only_centres:
-        mean_slopes: Any = (lambda point: error_slopes(point).mean(axis=1)) if analytic else "2-point"
+        mean_slopes: Any = (lambda point: error_slopes(point).mean(axis=1)) if analytic else "3-point"
         constraints.append(NonlinearConstraint(lambda point: errors(point).mean(), 0, 0, jac=mean_slopes))
     with warnings.catch_warnings():
         # SciPy remarks on every step too small to change the gradient, and on singular constraints.
@@ -54,11 +56,11 @@ def interior_point(problem: Problem, settings: Settings) -> Solution:
             cost,
             np.zeros(len(origin)),
             method="trust-constr",
-            jac=gradient if analytic else "2-point",
+            jac=gradient if analytic else "3-point",
             constraints=constraints,
             options={
                 "maxiter": options.max_iterations,
-                "gtol": 0,
+                "gtol": VANISHED_GRADIENT,
                 "xtol": options.tolerance,
                 "barrier_tol": options.tolerance,
                 "initial_barrier_parameter": INITIAL_BARRIER,
@@ -66,6 +68,6 @@ def interior_point(problem: Problem, settings: Settings) -> Solution:
             },
         )
     constants = np.clip(origin + run.x @ to_constants, problem.lower, problem.upper)
-    # With gtol at zero SciPy calls any rounding error in the mean a violated constraint.
+    # With so small a gtol, SciPy calls any rounding error in the mean a violated constraint.
     status = 2 if run.status == 4 and run.constr_violation < options.tolerance else run.status
     return Solution(constants, status in (1, 2), REASONS[status], run.nit, run.nfev, run.njev if analytic else 0)

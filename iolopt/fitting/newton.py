@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from iolopt.arrays import Bools, Floats
+from iolopt.fitting.box import bounded_minimum
 from iolopt.fitting.problem import CENTRE_PENALTY, Problem
 
 # From errors to each one's cost, with its first and second derivative.
@@ -120,29 +121,5 @@ def _newton_step(
         pull += ZERO_MEAN_WEIGHT * np.vecdot(weights, errors)[:, None] * mean_slope
         hessian += ZERO_MEAN_WEIGHT * mean_slope[:, :, None] * mean_slope[:, None, :]
         hessian *= 1 + 1e-15 * np.eye(constants.shape[1])  # the weight would round the ridge away
-    step = _bounded_minimum(hessian, pull, problem.lower - constants, problem.upper - constants)
+    step = bounded_minimum(hessian, pull, problem.lower - constants, problem.upper - constants)
     return step, np.sqrt(np.vecdot(weights, (step[:, None] @ jacobian)[:, 0] ** 2))
-
-
-def _bounded_minimum(hessian: Floats, pull: Floats, lower: Floats, upper: Floats) -> Floats:
-    """Minimise x'Hx/2 − pull'x within a box that holds 0, by the active-set method."""
-    rows, identity = np.arange(len(pull)), np.eye(pull.shape[1])
-    step, held = np.zeros_like(pull), np.zeros(pull.shape, dtype=bool)
-    for _ in range(6 * pull.shape[1]):
-        system = np.where(held[:, :, None] | held[:, None, :], identity, hessian)
-        remaining = np.where(held, 0, pull - np.vecdot(hessian, step[:, None]))
-        move = np.linalg.solve(system, remaining[..., None])[..., 0]
-        room = np.where(move > 0, upper, lower) - step
-        share = np.divide(room, move, out=np.full_like(move, np.inf), where=move != 0)
-        blocker = share.argmin(axis=1)
-        blocked = share[rows, blocker] < 1
-        step += np.clip(share[rows, blocker], 0, 1)[:, None] * move
-        held[rows[blocked], blocker[blocked]] = True
-
-        inward = np.where(step - lower < upper - step, 1, -1) * (pull - np.vecdot(hessian, step[:, None]))
-        inward = np.where(held & ~blocked[:, None], inward, 0)
-        released = inward.max(axis=1) > 0
-        held[rows[released], inward.argmax(axis=1)[released]] = False
-        if not (blocked | released).any():
-            break
-    return step

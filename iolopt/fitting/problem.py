@@ -57,7 +57,7 @@ class Problem:
 
     @property
     def determined(self) -> bool:
-        """Whether the eyes vary enough to tell every constant from the others."""
+        """Whether the eyes vary enough to tell every constant from the others, near the start."""
         return bool(self._spectrum[0][0] > RANK_TOLERANCE)
 
     @cached_property

@@ -7,6 +7,7 @@ from itertools import islice
 import numpy as np
 
 from iolopt.arrays import Floats
+from iolopt.fitting.box import bounded_minimum
 from iolopt.fitting.problem import Problem, Solution, SwarmHistory
 from iolopt.settings import Settings
 from iolopt.settings.solvers import SwarmSettings
@@ -65,6 +66,8 @@ def fly(problem: Problem, options: SwarmSettings, positions: Floats, rng: np.ran
         to_own_best = (swarm.best_positions - positions) @ to_round
         to_leader = (swarm.leader - positions) @ to_round
         velocities = inertia * velocities + (options.c1 * r1 * to_own_best + options.c2 * r2 * to_leader) @ from_round
+        if options.rescale:
+            velocities = _slide_along_walls(problem, positions, velocities)
         unbounded = positions + velocities
         inside = np.clip(unbounded, problem.lower, problem.upper)
         velocities = np.where(inside == unbounded, velocities, 0)
@@ -73,6 +76,15 @@ def fly(problem: Problem, options: SwarmSettings, positions: Floats, rng: np.ran
         best_positions = np.where(improved[:, None], positions, swarm.best_positions)
         swarm = Swarm(positions, velocities, best_positions, np.minimum(costs, swarm.best_costs))
         inertia *= options.inertia_damping
+
+
+def _slide_along_walls(problem: Problem, positions: Floats, velocities: Floats) -> Floats:
+    """The nearest moves that stay in the box. Clipping one constant alone would leave the valley."""
+    lower, upper = problem.lower - positions, problem.upper - positions
+    if np.all((lower <= velocities) & (velocities <= upper)):
+        return velocities
+    metric = problem.whitening @ problem.whitening.T
+    return bounded_minimum(metric[None], velocities @ metric, lower, upper)
 
 
 def _reason_to_stop(costs: list[float], spreads: list[float], options: SwarmSettings) -> str | None:

@@ -1,4 +1,4 @@
-"""Every setting and its default. These are plain dataclasses, so that a run without any loads quickly."""
+"""Every setting and its default. These are plain dataclasses, which the numeric core can take as they are."""
 
 from dataclasses import dataclass, field
 from typing import Annotated, Literal, TypeAlias

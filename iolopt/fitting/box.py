@@ -1,0 +1,29 @@
+"""The minimum of a quadratic within bounds, for a batch of small problems at once."""
+
+import numpy as np
+
+from iolopt.arrays import Floats
+
+
+def bounded_minimum(hessian: Floats, pull: Floats, lower: Floats, upper: Floats) -> Floats:
+    """Minimise x'Hx/2 − pull'x within a box that holds 0, by the active-set method."""
+    rows, identity = np.arange(len(pull)), np.eye(pull.shape[1])
+    step, held = np.zeros_like(pull), np.zeros(pull.shape, dtype=bool)
+    for _ in range(6 * pull.shape[1]):
+        system = np.where(held[:, :, None] | held[:, None, :], identity, hessian)
+        remaining = np.where(held, 0, pull - np.vecdot(hessian, step[:, None]))
+        move = np.linalg.solve(system, remaining[..., None])[..., 0]
+        room = np.where(move > 0, upper, lower) - step
+        share = np.divide(room, move, out=np.full_like(move, np.inf), where=move != 0)
+        blocker = share.argmin(axis=1)
+        blocked = share[rows, blocker] < 1
+        step += np.clip(share[rows, blocker], 0, 1)[:, None] * move
+        held[rows[blocked], blocker[blocked]] = True
+
+        inward = np.where(step - lower < upper - step, 1, -1) * (pull - np.vecdot(hessian, step[:, None]))
+        inward = np.where(held & ~blocked[:, None], inward, 0)
+        released = inward.max(axis=1) > 0
+        held[rows[released], inward.argmax(axis=1)[released]] = False
+        if not (blocked | released).any():
+            break
+    return step
