@@ -1,6 +1,29 @@
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from typing import Annotated, Literal, TypeAlias
+
+from annotated_types import Ge, Interval
+
+RankingMetric: TypeAlias = Literal["rms", "sd", "mae", "medae", "within_0.25", "within_0.5", "within_0.75", "within_1"]
+
+
+@dataclass(frozen=True)
+class Edges:
+    """Where the subgroups meet. A measure without edges has no subgroups."""
+
+    al: tuple[Annotated[float, Interval(ge=14, le=40)], ...] = (22.0, 26.0)
+    k: tuple[Annotated[float, Interval(ge=29, le=68)], ...] = (42.0, 46.0)
+    acd: tuple[Annotated[float, Interval(ge=0.8, le=6.5)], ...] = (3.0, 3.5)
 
 
 @dataclass(frozen=True)
 class CompareSettings:
-    """The settings of `compare`."""
+    rank_by: RankingMetric = "rms"
+    folds: Annotated[int, Interval(ge=2, le=100)] = 10
+    resamples: Annotated[int, Interval(ge=199, le=1_000_000)] | None = None
+    zeroing: Literal["lens-shift", "subtraction"] = "lens-shift"
+    only_predictions: bool = False
+    one_eye_per_patient: bool = False
+    edges: Edges = field(default_factory=Edges)
+    small_subgroup: Annotated[int, Ge(20)] = 30
+    solvers: bool = False
+    swarm_seeds: Annotated[int, Interval(ge=1, le=10_000)] = 20

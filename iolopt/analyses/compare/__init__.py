@@ -1,0 +1,105 @@
+"""Which formula predicts best, and in which eyes."""
+
+from collections.abc import Sequence
+from dataclasses import fields
+from typing import Any
+
+from iolopt.analyses.cohort import SURGERY, Cohort, load_cohort, split_into_groups
+from iolopt.analyses.compare.entrants import Entrant, FittedFormula, OutsideColumn, entrants_for
+from iolopt.analyses.compare.group import compare_group
+from iolopt.analyses.compare.ranking import resamples_for
+from iolopt.analyses.compare.results import Comparison, SolverComparison
+from iolopt.analyses.compare.same_eyes import Contest, account_for, contest_in
+from iolopt.analyses.compare.solvers import compare_solvers
+from iolopt.analyses.describe import describe
+from iolopt.analyses.fit import check_fitting, served_formulas
+from iolopt.errors import InputError
+from iolopt.eyes import Eyes
+from iolopt.formulas.formula import Formula
+from iolopt.intake.read import Data
+from iolopt.progress import track
+from iolopt.settings import Settings
+from iolopt.settings.compare import CompareSettings
+from iolopt.settings.resolve import Config, resolve_settings
+
+
+def compare(
+    data: Data, config: Config = None, *, formulas: Sequence[str | Formula] | None = None, **options: Any
+) -> Comparison:
+    """Compare formulas, and the columns named in `predictions`, on each group of past surgeries.
+
+    The arguments are those of `optimise`. The keys of the section `compare` are options too, as in `rank_by="mae"`.
+    """
+    own = [formula for formula in formulas or () if isinstance(formula, Formula)]
+    names = [formula for formula in formulas if isinstance(formula, str)] if formulas else None
+    settings = resolve_settings(config, formulas=names, **_nested(options))
+    _check(settings)
+    cohort = load_cohort(data, settings, own, needs=("seq",) if settings.predictions else SURGERY)
+    entrants = _entrants(cohort, settings, chosen=bool(own or settings.formulas))
+    contests = [contest_in(group, entrants, settings) for group in cohort.groups]
+    account_for(contests, entrants, cohort.ledger)
+    unscreened = _groups_with_gross_errors(cohort, settings)
+    groups = [
+        compare_group(contest, entrants, unscreened.get(tuple(contest.group.labels.values())), settings)
+        for contest in track("Comparing formulas", contests)
+    ]
+    return Comparison(
+        data=cohort.ledger,
+        settings=settings,
+        resamples=resamples_for(settings),
+        groups=groups,
+        results=[result for group in groups for result in group.results],
+        pairs=[pair for group in groups for pair in group.pairs],
+        pairs_as_is=[pair for group in groups for pair in group.pairs_as_is],
+        solvers=_solvers(contests, settings) if settings.compare.solvers else [],
+        cohort=[describe(contest.group) for contest in contests if len(contest.group.eyes)],
+    )
+
+
+def _nested(options: dict[str, Any]) -> dict[str, Any]:
+    keys = {key.name for key in fields(CompareSettings)}
+    section = {key: value for key, value in options.items() if key in keys and value is not None}
+    others = {key: value for key, value in options.items() if key not in keys}
+    return others | {"compare": others.get("compare", {}) | section} if section else others
+
+
+def _check(settings: Settings) -> None:
+    check_fitting(settings)
+    if settings.compare.only_predictions and not settings.predictions:
+        raise InputError("--only-predictions leaves nothing to compare. Name each column with --prediction.")
+
+
+def _entrants(cohort: Cohort[Formula], settings: Settings, chosen: bool) -> list[Entrant]:
+    formulas = [] if settings.compare.only_predictions else cohort.formulas
+    if formulas and not cohort.eyes.has(["iol_power"]).any():
+        if chosen:
+            raise InputError("A formula needs the IOL power, which no eye has. Add the column, or drop --formula.")
+        cohort.ledger.notes.append("Our formulas need the IOL power, which no eye has. They were not run.")
+        formulas = []
+    if settings.compare.solvers and not formulas:
+        raise InputError(
+            "--solvers needs a formula to fit: give AL, corneal radii and IOL power, and no --only-predictions."
+        )
+    if formulas:
+        formulas = served_formulas(formulas, settings, cohort.ledger.notes)
+    entrants = entrants_for(formulas, list(dict.fromkeys(settings.predictions)))
+    for entrant in entrants:
+        if isinstance(entrant, OutsideColumn):
+            entrant.check(cohort.eyes)
+    return entrants
+
+
+def _groups_with_gross_errors(cohort: Cohort[Formula], settings: Settings) -> dict[tuple[str, ...], Eyes]:
+    if len(cohort.before_screening) == len(cohort.eyes):
+        return {}
+    return {tuple(group.labels.values()): group.eyes for group in split_into_groups(cohort.before_screening, settings)}
+
+
+def _solvers(contests: Sequence[Contest], settings: Settings) -> list[SolverComparison]:
+    comparisons = [
+        compare_solvers(contest.group, entrant.formula, settings)
+        for contest in contests
+        for entrant in contest.entrants
+        if isinstance(entrant, FittedFormula)
+    ]
+    return [comparison for comparison in comparisons if comparison]

@@ -1,0 +1,156 @@
+"""Tables as a journal prints them: a figure and its interval to a cell, and a column to a formula."""
+
+from collections import Counter
+from collections.abc import Callable
+from itertools import accumulate
+from operator import sub
+
+from iolopt.analyses.compare.results import Comparison, Result
+from iolopt.report.common import ERROR_SIGN, cohort_table, constants_text, group_column
+from iolopt.report.compare.words import (
+    ALL_METRICS,
+    cell,
+    figure_cell,
+    metric_label,
+    metric_words,
+    p_text,
+    percent,
+    titles,
+    unit,
+)
+from iolopt.report.document import Column, Table, columns_of
+from iolopt.stats.metric_intervals import Figures
+from iolopt.stats.paired import TESTED
+
+VIEWS: dict[str, tuple[str, Callable[[Result], Figures | None]]] = {
+    "as_is": ("Prediction errors as they are", lambda result: result.as_is),
+    "zeroed": ("Prediction errors with each mean zeroed", lambda result: result.zeroed),
+    "out_of_fold": ("Zeroed prediction errors, out of fold", lambda result: result.out_of_fold),
+}
+
+
+def manuscript_tables(run: Comparison) -> list[Table]:
+    tables = [
+        _exclusions(run),
+        cohort_table(run.cohort),
+        _constants(run),
+        *(_errors(run, view) for view in VIEWS),
+        _pairs(run),
+        _friedman(run),
+        _subgroups(run),
+    ]
+    return [table for table in tables if len(table)]
+
+
+def exclusion_counts(run: Comparison) -> dict[str, int]:
+    """By cause, in the order in which they were applied."""
+    return Counter(row.cause for row in run.data.excluded if row.formulas is None)
+
+
+def _exclusions(run: Comparison) -> Table:
+    counts = exclusion_counts(run)
+    read = sum(counts.values()) + sum(group.eyes for group in run.groups)
+    columns = [
+        Column("step", "Step", ["Read", *(f"Left out: {cause}" for cause in counts)]),
+        Column("left_out", "Eyes left out", [None, *counts.values()], "d"),
+        Column("remaining", "Eyes remaining", list(accumulate(counts.values(), sub, initial=read)), "d"),
+    ]
+    return Table("From the file to the comparison", columns, name="table_exclusions")
+
+
+def _constants(run: Comparison) -> Table:
+    results = [result for result in run.results if result.zeroing]
+    column = columns_of(results)
+    columns = [
+        group_column([result.group for result in results]),
+        column("formula", "Formula", lambda row: row.title),
+        column("eyes", "Eyes", lambda row: row.eyes, "d"),
+        column("fitted", "As fitted", lambda row: row.constants and constants_text(row.formula, row.constants)),
+        column("zeroed_by", "Zeroed by", lambda row: row.zeroing.by.replace("-", " ")),
+        column("zeroed", "For zero mean", lambda row: constants_text(row.formula, row.zeroing.constants)),
+        column("remarks", "Remarks", lambda row: " ".join([*row.flags, *row.notes])),
+    ]
+    note = "A shift is in mm and an offset in dioptres. For constants to enter in a biometer, run iolopt optimise."
+    return Table("Constants and zeroing", columns, note, "table_constants")
+
+
+def _errors(run: Comparison, view: str) -> Table:
+    title, figures = VIEWS[view]
+    rows = [(group, metric) for group in run.groups if any(map(figures, group.results)) for metric in ALL_METRICS]
+    columns = [
+        group_column([group.group for group, _ in rows]),
+        Column("metric", "Metric", [f"{metric_label(metric)} ({unit(metric)})" for _, metric in rows]),
+        *(
+            Column(name, title, [figure_cell(figures(group.result(name)), metric) for group, metric in rows])
+            for name, title in _titles(run).items()
+        ),
+    ]
+    return Table(title, columns, f"{ERROR_SIGN} {_brackets(run)}", f"table_{view}")
+
+
+def _pairs(run: Comparison) -> Table:
+    metric = run.settings.compare.rank_by
+    rows = [(group, pair) for group in run.groups for pair in group.pairs if pair.metric == metric]
+    # Zeroed errors have no mean to compare.
+    p = {
+        name: [pair.p_adjusted for pair in (run.pairs_as_is if name == "mean" else run.pairs) if pair.metric == name]
+        for name in TESTED
+    }
+    columns = [
+        group_column([group.group for group, _ in rows]),
+        Column("pair", "Pair", [" − ".join(titles(group, (pair.a, pair.b))) for group, pair in rows]),
+        Column(
+            "difference",
+            f"Difference in {metric_label(metric)} ({unit(metric)})",
+            [cell(metric, pair.difference, pair.interval) for _, pair in rows],
+        ),
+        *(Column(f"p_{name}", f"p {metric_label(name)}", list(map(p_text, p[name]))) for name in TESTED),
+    ]
+    note = (
+        "p-values are adjusted within each metric. The mean is tested on the errors as they are, and the others on "
+        f"the errors behind the ranking. {_brackets(run)}"
+    )
+    return Table("Pairwise tests", columns, note, "table_pairs")
+
+
+def _friedman(run: Comparison) -> Table:
+    rows: list[tuple[dict[str, str], str, float, float | None]] = []
+    for group in run.groups:
+        if test := group.friedman:
+            rows.append((group.group, f"All (χ² = {test.statistic:.2f}, {test.degrees} df)", test.p, None))
+            for pair in test.pairs:
+                rows.append((group.group, " − ".join(titles(group, (pair.a, pair.b))), pair.p, pair.p_adjusted))
+    column = columns_of(rows)
+    columns = [
+        group_column([row[0] for row in rows]),
+        column("formulas", "Formulas", lambda row: row[1]),
+        column("p", "p", lambda row: p_text(row[2])),
+        column("p_adjusted", "Adjusted p", lambda row: None if row[3] is None else p_text(row[3])),
+    ]
+    note = "Pairs have Wilcoxon's signed-rank test with Bonferroni's adjustment. Read them only if all formulas differ."
+    return Table("Friedman's test of the absolute errors", columns, note, "table_friedman")
+
+
+def _subgroups(run: Comparison) -> Table:
+    metric = run.settings.compare.rank_by
+    rows = [(group, subgroup) for group in run.groups for subgroup in group.subgroups]
+    column = columns_of(subgroup for _, subgroup in rows)
+    columns = [
+        group_column([group.group for group, _ in rows]),
+        column("subgroup", "Subgroup", lambda subgroup: subgroup.title + " (small)" * subgroup.small),
+        column("eyes", "Eyes", lambda subgroup: subgroup.eyes, "d"),
+        *(
+            Column(name, title, [figure_cell(subgroup.figures.get(name), metric) for _, subgroup in rows])
+            for name, title in _titles(run).items()
+        ),
+    ]
+    note = f"Errors were zeroed on the whole group, and not again. Small subgroups were not tested. {_brackets(run)}"
+    return Table(f"The {metric_words(metric)} ({unit(metric)}) by subgroup", columns, note, "table_subgroups")
+
+
+def _titles(run: Comparison) -> dict[str, str]:
+    return {result.formula: result.title for result in run.groups[0].results}
+
+
+def _brackets(run: Comparison) -> str:
+    return f"Brackets hold {percent(run.settings.level)} intervals by patient."

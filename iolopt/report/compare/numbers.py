@@ -1,0 +1,104 @@
+"""A comparison's figures as long tables of plain numbers, for further analysis."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+
+from iolopt.analyses.cohort import group_title
+from iolopt.analyses.compare.results import Comparison, GroupComparison
+from iolopt.report.common import ERROR_SIGN
+from iolopt.report.compare.manuscript import VIEWS
+from iolopt.report.compare.words import ALL_METRICS
+from iolopt.report.document import Column, Table
+from iolopt.stats.metric_intervals import Figures
+
+NO_INTERVAL = (None, None)
+# The columns of a table, each with its style, or None for text.
+Layout = dict[str, str | None]
+FIGURE: Layout = {"metric": None, "value": ".4f", "low": ".4f", "high": ".4f"}
+
+
+def number_tables(run: Comparison) -> list[Table]:
+    return [table for table in (_metrics(run), _subgroups(run), _pairs(run), _each_eye(run)) if len(table)]
+
+
+def table_of_rows(title: str, name: str, layout: Layout, rows: Sequence[Sequence[Any]]) -> Table:
+    columns = [
+        Column(key, key.replace("_", " ").capitalize(), [row[place] for row in rows], style)
+        for place, (key, style) in enumerate(layout.items())
+    ]
+    return Table(title, columns, name=name)
+
+
+def _figure_rows(figures: Figures | None, *leading: Any) -> list[tuple[Any, ...]]:
+    if figures is None:
+        return []
+    return [(*leading, name, figures.value(name), *figures.intervals.get(name, NO_INTERVAL)) for name in ALL_METRICS]
+
+
+def _metrics(run: Comparison) -> Table:
+    rows = [
+        row
+        for result in run.results
+        for view, (_, figures) in VIEWS.items()
+        for row in _figure_rows(figures(result), group_title(result.group), result.title, view, result.eyes)
+    ]
+    layout: Layout = {"group": None, "formula": None, "errors": None, "eyes": "d"}
+    return table_of_rows("Metrics", "metrics", layout | FIGURE, rows)
+
+
+def _subgroups(run: Comparison) -> Table:
+    rows = []
+    for group in run.groups:
+        for subgroup in group.subgroups:
+            leading = group_title(group.group), subgroup.title, subgroup.eyes, "yes" if subgroup.small else "no"
+            for name, figures in subgroup.figures.items():
+                rows += _figure_rows(figures, *leading, group.result(name).title)
+    layout: Layout = {"group": None, "subgroup": None, "eyes": "d", "small": None, "formula": None}
+    return table_of_rows("Metrics by subgroup", "subgroups", layout | FIGURE, rows)
+
+
+def _pairs(run: Comparison) -> Table:
+    rows = []
+    for group in run.groups:
+        ranked, title = "out_of_fold" if group.folds else "zeroed", {row.formula: row.title for row in group.results}
+        families = [("all", ranked, group.pairs), ("all", "as_is", group.pairs_as_is)]
+        families += [(subgroup.title, ranked, subgroup.pairs) for subgroup in group.subgroups]
+        for eyes, errors, pairs in families:
+            leading = group_title(group.group), eyes, errors
+            for pair in pairs:
+                difference = pair.metric, pair.difference, *(pair.interval or NO_INTERVAL)
+                rows.append((*leading, title[pair.a], title[pair.b], *difference, pair.p, pair.p_adjusted))
+    names: Layout = dict.fromkeys(("group", "subgroup", "errors", "a", "b", "metric"))
+    numbers: Layout = dict.fromkeys(("difference", "low", "high", "p", "p_adjusted"), ".4f")
+    return table_of_rows("Pairs", "pairs", names | numbers, rows)
+
+
+def _each_eye(run: Comparison) -> Table:
+    def column(key: str, get: Callable[[GroupComparison], Any], style: str | None = None) -> Column:
+        return Column(key, key, np.concatenate([get(group) for group in run.groups]), style)
+
+    def texts(key: str, get: Callable[[GroupComparison], list[Any]]) -> Column:
+        return column(key, lambda group: np.array(get(group), dtype=object))
+
+    def measure(name: str) -> Column:
+        return column(name, lambda group: group.compared.measure(name).round(6), ".2f")
+
+    def errors(formula: str, view: str) -> Column:
+        def of(group: GroupComparison) -> Any:
+            values = getattr(group.result(formula).errors, view, None)
+            return np.full(group.eyes, np.nan) if values is None else values.round(6)
+
+        return column(f"{formula}_{view}", of, "+.3f")
+
+    columns = [
+        texts("file", lambda group: [source.file for source in group.compared.source]),
+        texts("sheet", lambda group: [source.sheet for source in group.compared.source]),
+        column("row", lambda group: group.compared.row, "d"),
+        column("side", lambda group: group.compared.side),
+        texts("group", lambda group: [group_title(group.group)] * group.eyes),
+        *map(measure, ("al", "k", "acd", "seq")),
+        *(errors(result.formula, view) for result in run.groups[0].results for view in VIEWS),
+    ]
+    return Table("Each eye's errors", columns, ERROR_SIGN, "eyes")

@@ -1,0 +1,108 @@
+"""One group's answer in plain words."""
+
+from iolopt.analyses.cohort import group_title
+from iolopt.analyses.compare.results import GroupComparison, Ranking, Result
+from iolopt.report.compare.words import counted, listed, metric_words, number, percent, span, titles, unit
+from iolopt.settings import Settings
+from iolopt.stats.metric_intervals import SHARES
+
+
+def verdict(group: GroupComparison, settings: Settings) -> list[str]:
+    """Which did best, and by how much."""
+    subject = f"{group_title(group.group)} ({counted(group.eyes, 'eye')} of {counted(group.patients, 'patient')})"
+    ranking = group.ranking
+    if ranking is None:
+        return [f"{subject}: {why_unranked(group)}."]
+    rivals = dict.fromkeys([ranking.order[1], ranking.order[-1]])
+    return [
+        f"{subject}: {_conclusion(group, ranking, settings.compare.rank_by)}",
+        " ".join(_lead(group, ranking.order[0], rival, settings) for rival in rivals),
+    ]
+
+
+def why_unranked(group: GroupComparison) -> str:
+    measured = [result.title for result in group.results if result.metrics]
+    if not measured:
+        return "nothing could be compared"
+    if len(measured) == 1:
+        return f"{measured[0]} is the only formula, so there is nothing to rank"
+    return "too few to say which formula is best"
+
+
+def cost(group: GroupComparison) -> str | None:
+    """What it costs to judge all formulas on the same eyes."""
+    if not group.lost_to:
+        return None
+    gaps = listed(f"{group.result(name).title} has no prediction for {count}" for name, count in group.lost_to.items())
+    return (
+        f"Using the same eyes for every formula cost {counted(group.eyes_lost, 'eye')}: {gaps}. "
+        "To keep them, compare fewer with --formula, --prediction or --only-predictions."
+    )
+
+
+def gross_errors(group: GroupComparison) -> str | None:
+    again = group.with_gross_errors
+    if again is None:
+        return None
+    opening = f"With the {counted(again.eyes, 'gross error')} put back,"
+    if not (again.changes_conclusion or again.changes_order):
+        return f"{opening} the order and the conclusion stay the same."
+    first, *tied = titles(group, [again.ranking.order[0], *again.ranking.tied])
+    order = ", ".join(titles(group, again.ranking.order))
+    if not again.changes_conclusion:
+        return f"{opening} the conclusion stays the same, and the order becomes {order}."
+    outcome = f"{first} cannot be told apart from {listed(tied, 'or')}" if tied else f"{first} does best"
+    return f"{opening} the conclusion changes: {outcome}. The order is then {order}."
+
+
+def zeroing(group: GroupComparison) -> str | None:
+    columns = [text for result in group.results if (text := _zeroing_of(result))]
+    if not columns:
+        return None
+    caution = (
+        ""
+        if group.compared.has(["al"]).any()
+        else (" Zeroing flatters a formula in a cohort of only short or long eyes, which cannot be checked without AL.")
+    )
+    return f"Mean errors were zeroed: {'; '.join(columns)}.{caution}"
+
+
+def _zeroing_of(result: Result) -> str | None:
+    if not (result.outside and result.zeroing and result.metrics):
+        return None
+    how = "by subtraction"
+    if result.zeroing.by == "lens-shift":
+        how = f"by a lens shift of {number('mean', result.zeroing.constants['shift'])} mm"
+    return f"{result.title} from {number('mean', result.metrics.mean)} D {how}"
+
+
+def _conclusion(group: GroupComparison, ranking: Ranking, metric: str) -> str:
+    first, *others = ranking.order
+    leader = group.result(first)
+    assert leader.ranked
+    figure = f"{metric_words(metric)} ({number(metric, leader.ranked.value(metric))} {unit(metric)})"
+    best = f"the {'highest' if metric in SHARES else 'lowest'} {figure}"
+    if ranking.winner:
+        beaten = listed(titles(group, others))
+        return f"{leader.title} did best. It had {best}, and the tests set it apart from {beaten}."
+    worse = titles(group, [name for name in others if name not in ranking.tied])
+    return (
+        f"no single formula is clearly best. {leader.title} had {best}, but cannot be told apart from "
+        f"{listed(titles(group, ranking.tied), 'or')}." + (f" {listed(worse)} did worse." if worse else "")
+    )
+
+
+def _lead(group: GroupComparison, first: str, rival: str, settings: Settings) -> str:
+    metric = "rms" if settings.compare.rank_by in SHARES else settings.compare.rank_by
+    error, share = group.pair(rival, first, metric), group.pair(first, rival, "within_0.5")
+    lower, more = error.difference >= 0, share.difference >= 0
+    if not lower:
+        error = group.pair(first, rival, metric)
+    if not more:
+        share = group.pair(rival, first, share.metric)
+    return (
+        f"Against {group.result(rival).title}, its {metric_words(metric)} was {number(metric, error.difference)} D "
+        f"{'lower' if lower else 'higher'} ({percent(settings.level)} interval {span(metric, error.interval)}), with "
+        f"{number(share.metric, share.difference)} {'more' if more else 'fewer'} eyes in 100 within 0.5 D "
+        f"({span(share.metric, share.interval)})."
+    )

@@ -1,0 +1,172 @@
+"""How often the tests and intervals of `compare` are wrong, and how often they find a real difference."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
+from math import erf, pi, sqrt
+from statistics import NormalDist
+
+import numpy as np
+
+from iolopt.analyses.compare import compare
+from iolopt.arrays import Floats, Ints
+from iolopt.settings import Settings
+from iolopt.settings.compare import CompareSettings
+from iolopt.simulation import Clinic
+from iolopt.stats.metric_intervals import SHARES, metric_intervals
+from iolopt.stats.paired import TESTED, paired_tests
+from iolopt.stats.ranks import friedman, wilcoxon
+from validation.study import Finding, for_seeds
+
+PATIENTS = 100
+CLINICS = 2000
+CORRELATIONS = (0, 0.5, 0.8)
+ERROR_SD = 0.4
+BETWEEN_FORMULAS = 0.8
+WORSE = 1.15
+LEVEL, RESAMPLES = 0.95, 1999
+MOST_REJECTIONS, FEWEST_REJECTIONS = 0.07, 0.03
+MUST_NOT_BE_TIMID = ("sd", "rms", "mae")
+TESTS = (*TESTED, "friedman", "wilcoxon")
+WHOLE_RUNS = 600
+
+
+def findings() -> list[Finding]:
+    return [_false_alarms(), _power(), _coverage(), _false_winners()]
+
+
+def paired_errors(
+    rng: np.random.Generator, patients: int, correlation: float, heavy_tails: bool = False
+) -> tuple[Floats, Ints]:
+    """Two equally good formulas' errors in both eyes of each patient."""
+    patient = np.repeat(np.arange(patients), 2)
+    parts = sqrt(correlation) * rng.standard_normal((3, patients))[:, patient]
+    parts += sqrt(1 - correlation) * rng.standard_normal(parts.shape)
+    errors = ERROR_SD * (sqrt(BETWEEN_FORMULAS) * parts[0] + sqrt(1 - BETWEEN_FORMULAS) * parts[1:])
+    if heavy_tails:
+        errors /= np.sqrt(rng.chisquare(5, patients) / 3)[patient]
+    return errors, patient
+
+
+def rejections(
+    seed: int, correlation: float, ratio: float = 1, heavy_tails: bool = False, patients: int = PATIENTS
+) -> list[bool]:
+    """Which of `TESTS` reject, when the second formula's errors are `ratio` times as large."""
+    rng = np.random.default_rng(seed)
+    errors, patient = paired_errors(rng, patients, correlation, heavy_tails)
+    errors[1] *= ratio
+    absolute = np.abs(errors)
+    p = [test.p for (test,) in paired_tests(errors, patient, TESTED, LEVEL, RESAMPLES, rng).values()]
+    p += [friedman(absolute, patient)[1], wilcoxon(absolute[0] - absolute[1], patient)]
+    return [value <= 1 - LEVEL for value in p]
+
+
+def _false_alarms() -> Finding:
+    normal = {f"r = {r:g}": partial(rejections, correlation=r) for r in CORRELATIONS}
+    cases = normal | {f"r = {r:g}, t5": partial(rejections, correlation=r, heavy_tails=True) for r in CORRELATIONS}
+    rates = {case: np.mean(for_seeds(trial, CLINICS), axis=0) for case, trial in cases.items()}
+    missed = [
+        f"the test of {test} rejects in {rate:.1%} of clinics with {case}"
+        for case, own in rates.items()
+        for test, rate in zip(TESTS, own, strict=True)
+        if rate > MOST_REJECTIONS or (test in MUST_NOT_BE_TIMID and case in normal and rate < FEWEST_REJECTIONS)
+    ]
+    rates["10 patients, r = 0.5"] = np.mean(
+        for_seeds(partial(rejections, correlation=0.5, patients=10), CLINICS), axis=0
+    )
+    return Finding(
+        "False alarms of the paired tests",
+        f"Two equally good formulas, in {CLINICS} simulated clinics of {PATIENTS} patients with both eyes. Errors have "
+        f"an SD of {ERROR_SD} D, are normal or follow Student's t with 5 degrees of freedom, and are correlated at "
+        f"{BETWEEN_FORMULAS} between formulas and at r between fellow eyes. The table gives the share of clinics in "
+        "which each test rejects at the 5 % level.",
+        ["Test", *rates],
+        _rows(TESTS, list(rates.values())),
+        "The target is at most 7 % for every test, and with normal errors at least 3 % for SD, RMS and MAE. "
+        "Heavy tails make the published RMS test cautious. The last column, the smallest group that is tested at "
+        "all, has no target.",
+        missed,
+    )
+
+
+def _power() -> Finding:
+    rates = [
+        np.mean(for_seeds(partial(rejections, correlation=r, ratio=WORSE), CLINICS // 2), axis=0) for r in CORRELATIONS
+    ]
+    return Finding(
+        "Power of the paired tests",
+        f"As above with normal errors, in {CLINICS // 2} clinics, but one formula's SD is {ERROR_SD * WORSE:.2f} D "
+        f"against {ERROR_SD:.2f} D. The table gives the share of clinics in which each test finds the difference.",
+        ["Test", *(f"r = {r:g}" for r in CORRELATIONS)],
+        [row for row in _rows(TESTS, rates) if row[0] != "mean"],
+    )
+
+
+def normal_metrics(sd: float) -> dict[str, float]:
+    spreads = {"sd": sd, "rms": sd, "mae": sd * sqrt(2 / pi), "medae": sd * NormalDist().inv_cdf(0.75)}
+    return {"mean": 0, **spreads, **{name: erf(limit / sd / sqrt(2)) for name, limit in SHARES.items()}}
+
+
+def intervals_hold(seed: int, patients: int) -> list[list[bool]]:
+    """For each of `TESTED`: whether the first formula's interval holds the truth, and whether the difference's does."""
+    rng = np.random.default_rng(seed)
+    errors, patient = paired_errors(rng, patients, 0.5)
+    errors[1] *= WORSE
+    first, second = normal_metrics(ERROR_SD), normal_metrics(ERROR_SD * WORSE)
+    own, tests = (
+        metric_intervals(errors, patient, LEVEL)[0],
+        paired_tests(errors, patient, TESTED, LEVEL, RESAMPLES, rng),
+    )
+    gaps = {name: test.interval or (-np.inf, np.inf) for name, (test,) in tests.items()}
+    return [
+        [own[name][0] <= first[name] <= own[name][1] for name in TESTED],
+        [gaps[name][0] <= first[name] - second[name] <= gaps[name][1] for name in TESTED],
+    ]
+
+
+def _coverage() -> Finding:
+    sizes = (15, PATIENTS)
+    rates = [np.mean(for_seeds(partial(intervals_hold, patients=size), CLINICS // 2), axis=0) for size in sizes]
+    return Finding(
+        "Intervals of the error metrics and of their differences",
+        f"The clinics of the power table with r = 0.5. The table gives the share of {CLINICS // 2} clinics in which a "
+        "95 % interval holds the true value.",
+        ["Metric", *(f"{kind}, {size} patients" for size in sizes for kind in ("One formula", "Difference"))],
+        _rows(TESTED, [column for both in rates for column in both]),
+    )
+
+
+def claims(seed: int) -> list[bool]:
+    """Whether a whole run names a winner, calls any formula worse, and calls any worse in a subgroup."""
+    clinic, rng = Clinic(), np.random.default_rng([seed, 1])
+    eyes = clinic.simulate(300, seed)
+    columns = {
+        name: clinic.expected_refraction(eyes) + rng.normal(0, 0.15, 300) + rng.normal(0, 0.1, 300)[eyes.patient]
+        for name in "ABCDE"
+    }
+    settings = Settings(predictions=tuple(columns), compare=CompareSettings(only_predictions=True), seed=seed)
+    (group,) = compare(replace(eyes, predictions=columns), settings).groups
+    assert group.ranking
+    in_subgroups = any(len(part.ranking.tied) < 4 for part in group.subgroups if part.ranking)
+    return [group.ranking.winner is not None, len(group.ranking.tied) < 4, in_subgroups]
+
+
+def _false_winners() -> Finding:
+    names = ["A winner is named", "Some formula is called worse", "Some formula is called worse in some subgroup"]
+    rates = np.mean(for_seeds(claims, WHOLE_RUNS), axis=0)
+    return Finding(
+        "False verdicts of a whole comparison",
+        f"Five equally good outside calculators in {WHOLE_RUNS} simulated clinics of 300 eyes, with fellow eyes, "
+        "errors that grow with lens power, zeroing by lens shift and the default subgroups.",
+        ["Verdict", "Share of clinics"],
+        _rows(names, [rates]),
+        missed=[
+            f"'{name}' in {rate:.1%} of clinics"
+            for name, rate in zip(names, rates, strict=True)
+            if rate > MOST_REJECTIONS
+        ],
+    )
+
+
+def _rows(names: Sequence[str], columns: Sequence[Floats]) -> list[list[str]]:
+    return [[name, *(f"{100 * column[row]:.1f} %" for column in columns)] for row, name in enumerate(names)]
