@@ -19,7 +19,7 @@ class Edges:
 class CompareSettings:
     rank_by: RankingMetric = "rms"
     folds: Annotated[int, Interval(ge=2, le=100)] = 10
-    resamples: Annotated[int, Interval(ge=199, le=1_000_000)] | None = None
+    resamples: Annotated[int, Interval(ge=1, le=1_000_000)] | None = None
     zeroing: Literal["lens-shift", "subtraction"] = "lens-shift"
     only_predictions: bool = False
     one_eye_per_patient: bool = False

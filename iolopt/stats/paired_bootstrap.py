@@ -57,7 +57,7 @@ class MeanDifferences:
     def conclude(self, resampled: Floats, level: float) -> list[Difference]:
         t, count = _studentised(self.differences, self.se), resampled.shape[1] + 1
         p = (np.sum(resampled >= np.abs(t)[:, None], axis=1) + 1) / count
-        critical = np.sort(resampled)[:, -max(int((1 - level) * count + NEGLIGIBLE), 1)]
+        critical = np.sort(resampled)[:, -int((1 - level) * count + NEGLIGIBLE)]
         rows = np.array([self.differences / self.scale, self.se / self.scale, critical, t, p]).T.tolist()
         return [
             Difference(value, (value - times * se, value + times * se) if times < np.inf else None, statistic, p)

@@ -72,7 +72,7 @@ def test_the_answer_names_no_winner_between_equals():
         (FRAME, ("-f", "srkt"), "SRK/T is the only formula, so there is nothing to rank"),
         (FRAME[:5], (), "too few to say which formula is best"),
         (FRAME[:1], (), "too few to say which formula is best"),
-        (FRAME.assign(Good=FRAME.Good[40:]), COLUMNS, "cost 40 eyes: Good has no prediction for 40"),
+        (FRAME.assign(Good=FRAME.Good[40:]), COLUMNS, "cost 40 eyes: Good could not predict 40"),
         (FRAME.assign(Good=FRAME.Good[:90], Poor=FRAME.Poor[90:]), COLUMNS, "nothing could be compared"),
         (FRAME, (*COLUMNS, "-f", "srkt"), "by a lens shift of"),
         (FRAME, (*COLUMNS, "-f", "srkt", "--zeroing", "subtraction"), "by subtraction"),

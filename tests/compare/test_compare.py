@@ -251,6 +251,17 @@ def test_a_formula_of_one_s_own_can_be_compared():
     assert mine.errors.out_of_fold == pytest.approx(ours.errors.out_of_fold, abs=1e-5)
 
 
+def test_too_few_resamples_for_the_level_are_refused():
+    with pytest.raises(InputError, match="at least 999 resamples"):
+        compare(EYES, level=0.99, resamples=499)
+
+
+def test_an_eye_without_a_lens_power_leaves_the_columns_too():
+    run = with_columns(replace(EYES, iol_power=np.append(np.nan, EYES.iol_power[1:])), ["srkt"], theirs=TRUTH)
+    assert [result.eyes for result in run.results] == [299, 299]
+    assert [row.reason for row in run.data.excluded] == ["No usable prediction from SRK/T (IOL power is missing)"]
+
+
 def test_a_stricter_level_gets_more_resamples():
     assert [compare(EYES, formulas=["srkt"], level=level).resamples for level in (0.9, 0.95, 0.99)] == [
         1999,

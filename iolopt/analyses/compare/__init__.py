@@ -65,6 +65,8 @@ def _nested(options: dict[str, Any]) -> dict[str, Any]:
 
 def _check(settings: Settings) -> None:
     check_fitting(settings)
+    if resamples_for(settings) < (fewest := round(10 / (1 - settings.level)) - 1):
+        raise InputError(f"The level {settings.level:g} needs at least {fewest} resamples. Raise 'compare.resamples'.")
     if settings.compare.only_predictions and not settings.predictions:
         raise InputError("--only-predictions leaves nothing to compare. Name each column with --prediction.")
 

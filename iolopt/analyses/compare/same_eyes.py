@@ -6,10 +6,10 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from iolopt.analyses.cohort import Group
-from iolopt.analyses.compare.entrants import Entrant, OutsideColumn
+from iolopt.analyses.compare.entrants import Entrant, FittedFormula
 from iolopt.arrays import Bools
 from iolopt.eyes import Eyes
-from iolopt.intake.ledger import Ledger
+from iolopt.intake.ledger import Exclusion, Ledger
 from iolopt.settings import Settings
 from iolopt.stats.patients import one_eye_per_patient
 
@@ -60,25 +60,33 @@ def account_for(contests: Sequence[Contest], entrants: Sequence[Entrant], ledger
     """Reading lists an eye for the formulas that it lacks a value for. Here it leaves all of them or stays."""
     left = Ledger()
     for contest in contests:
-        eyes, wanted = contest.unpredicted, contest.entrants or entrants
-        covered = [entrant.covers(eyes) for entrant in wanted]
-        for position in range(len(eyes)):
-            titles = [entrant.title for entrant, has in zip(wanted, covered, strict=True) if not has[position]]
-            left.exclude(eyes, position, UNPREDICTED, f"No usable prediction from {', '.join(titles)}")
+        _list_unpredicted(contest.unpredicted, contest.entrants or entrants, left)
     for contest in contests:
         left.without(contest.undrawn, np.ones(len(contest.undrawn), dtype=bool), FELLOW_EYE, "The other eye was drawn")
-
-    leaving = {(row.file, row.sheet, row.row, row.side): row for row in left.excluded}
+    leaving = {_key(row): row for row in left.excluded}
     staying = {key for contest in contests for key in eye_keys(contest.group.eyes)} if ledger.excluded else set()
-    fitted = [entrant.name for entrant in entrants if not isinstance(entrant, OutsideColumn)]
+    fitted = [entrant.name for entrant in entrants if isinstance(entrant, FittedFormula)]
     earlier = []
     for row in ledger.excluded:
-        key = (row.file, row.sheet, row.row, row.side)
-        if key in leaving:
-            if leaving[key].cause == UNPREDICTED:
-                leaving[key] = replace(leaving[key], reason=f"{leaving[key].reason} ({row.reason})")
-        elif key not in staying:
+        if later := leaving.get(_key(row)):
+            if later.cause == UNPREDICTED:
+                leaving[_key(row)] = replace(later, reason=f"{later.reason} ({row.reason})")
+        elif _key(row) not in staying:
             earlier.append(row)
         elif fitted:
             earlier.append(replace(row, formulas=row.formulas or fitted))
     ledger.excluded = [*earlier, *leaving.values()]
+
+
+def _list_unpredicted(eyes: Eyes, entrants: Sequence[Entrant], ledger: Ledger) -> None:
+    covered = np.array([entrant.covers(eyes) for entrant in entrants]).T.tolist()
+    for position, own in enumerate(covered):
+        lacking = [entrant for entrant, has in zip(entrants, own, strict=True) if not has]
+        reason = f"No usable prediction from {', '.join(entrant.title for entrant in lacking)}"
+        if isinstance(lacking[0], FittedFormula) and np.isnan(eyes.iol_power[position]):
+            reason += " (IOL power is missing)"
+        ledger.exclude(eyes, position, UNPREDICTED, reason)
+
+
+def _key(row: Exclusion) -> Key:
+    return row.file, row.sheet, row.row, row.side

@@ -33,7 +33,10 @@ def cost(group: GroupComparison) -> str | None:
     """What it costs to judge all formulas on the same eyes."""
     if not group.lost_to:
         return None
-    gaps = listed(f"{group.result(name).title} has no prediction for {count}" for name, count in group.lost_to.items())
+    by_count: dict[int, list[str]] = {}
+    for name, count in group.lost_to.items():
+        by_count.setdefault(count, []).append(group.result(name).title)
+    gaps = "; ".join(f"{listed(names)} could not predict {count}" for count, names in by_count.items())
     return (
         f"Using the same eyes for every formula cost {counted(group.eyes_lost, 'eye')}: {gaps}. "
         "To keep them, compare fewer with --formula, --prediction or --only-predictions."
