@@ -11,6 +11,8 @@ from iolopt.fitting.problem import CENTRE_PENALTY, Problem
 
 # From errors to each one's cost, with its first and second derivative.
 Loss = Callable[[Floats], tuple[Floats, Floats, Floats | float]]
+# The mean prediction's slope against each constant, and the mean error.
+Mean = tuple[Floats, Floats]
 
 ZERO_MEAN_WEIGHT = 1e8
 RIDGE = 1e-12
@@ -91,6 +93,26 @@ def least_absolute(
     return Fits(fits.constants, fits.converged, iterations, evaluations)
 
 
+def unbounded_step(hessian: Floats, pull: Floats, mean: Mean | None) -> Floats:
+    """A batch of Gauss-Newton steps that ignore the bounds, and zero the mean error where `mean` is given."""
+    hessian, pull = _normal_equations(hessian, pull, mean)
+    if pull.shape[1] == 1:
+        return np.asarray(pull / hessian[:, 0], dtype=float)
+    return np.linalg.solve(hessian, pull[..., None])[..., 0]
+
+
+def _normal_equations(hessian: Floats, pull: Floats, mean: Mean | None) -> tuple[Floats, Floats]:
+    """The normal equations, made safe to solve, with the mean error as one more and very heavy residual."""
+    identity = np.eye(pull.shape[1])
+    hessian = hessian + (RIDGE * hessian + 1e-30) * identity
+    if mean is None:
+        return hessian, pull
+    slopes, value = mean
+    hessian += ZERO_MEAN_WEIGHT * slopes[:, :, None] * slopes[:, None, :]
+    hessian *= 1 + 1e-15 * identity  # the weight would round the ridge away
+    return hessian, pull + ZERO_MEAN_WEIGHT * value[:, None] * slopes
+
+
 def _hyperbola(width: float) -> Loss:
     def loss(errors: Floats) -> tuple[Floats, Floats, Floats]:
         squares = errors**2 + width**2
@@ -115,11 +137,7 @@ def _newton_step(
     _, slope, curvature = loss(errors)
     pull = np.vecdot(jacobian, (weights * slope)[:, None])
     hessian = (jacobian * (weights * curvature)[:, None]) @ jacobian.mT
-    hessian += (RIDGE * hessian + 1e-30) * np.eye(constants.shape[1])
-    if problem.objective.centre:
-        mean_slope = np.vecdot(jacobian, weights[:, None])
-        pull += ZERO_MEAN_WEIGHT * np.vecdot(weights, errors)[:, None] * mean_slope
-        hessian += ZERO_MEAN_WEIGHT * mean_slope[:, :, None] * mean_slope[:, None, :]
-        hessian *= 1 + 1e-15 * np.eye(constants.shape[1])  # the weight would round the ridge away
+    mean = (np.vecdot(jacobian, weights[:, None]), np.vecdot(weights, errors)) if problem.objective.centre else None
+    hessian, pull = _normal_equations(hessian, pull, mean)
     step = bounded_minimum(hessian, pull, problem.lower - constants, problem.upper - constants)
     return step, np.sqrt(np.vecdot(weights, (step[:, None] @ jacobian)[:, 0] ** 2))

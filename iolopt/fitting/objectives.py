@@ -19,6 +19,8 @@ class Objective:
     smooth: bool = False
     # With the centre held at zero, a single constant has no freedom left for the loss.
     needs_several_constants: bool = False
+    # The constants' scatter falls with the number of eyes to this power.
+    rate: float = 1 / 2
 
 
 OBJECTIVES = {
@@ -26,7 +28,7 @@ OBJECTIVES = {
     for objective in (
         Objective("rms", "the smallest root-mean-square error", metrics.rms, smooth=True),
         Objective("mae", "the smallest mean absolute error", metrics.mae),
-        Objective("medae", "the smallest median absolute error", metrics.medae),
+        Objective("medae", "the smallest median absolute error", metrics.medae, rate=1 / 3),
         Objective("mean", "zero mean error", metrics.rms, metrics.mean, smooth=True),
         Objective("median", "zero median error", metrics.rms, metrics.median),
         Objective(
@@ -43,6 +45,7 @@ OBJECTIVES = {
             metrics.interval,
             metrics.mean,
             needs_several_constants=True,
+            rate=1 / 3,
         ),
     )
 }

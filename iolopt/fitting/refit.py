@@ -1,4 +1,4 @@
-"""Exact refits for any objective, one for each resample or fold."""
+"""Refits for any objective, one for each resample or fold."""
 
 from dataclasses import replace
 
@@ -6,9 +6,11 @@ import numpy as np
 
 from iolopt.arrays import Bools, Floats, blocks
 from iolopt.fitting.auto import Effort, search
+from iolopt.fitting.expansion import Expansion
 from iolopt.fitting.newton import gauss_newton, least_absolute
 from iolopt.fitting.objectives import OBJECTIVES
 from iolopt.fitting.problem import Problem
+from iolopt.formulas.model import LensModel
 
 # A resample's answer is needed only to a small part of its scatter.
 QUICK = Effort(swarms=1, candidates=150, particles=10, tolerance=2e-3)
@@ -34,6 +36,27 @@ def refit(
         for block in blocks(*counts.shape):
             constants[block], converged[block] = _refit_block(problem, start, rng, counts[block], observed[block])
     return constants, converged
+
+
+class Refitter:
+    """For very many refits: the expansion about the full fit where that is sound, and exact ones elsewhere."""
+
+    def __init__(self, problem: Problem, constants: Floats, rng: np.random.Generator) -> None:
+        self.problem, self.constants, self.rng = problem, constants, rng
+        expandable = problem.objective.smooth and isinstance(problem.model, LensModel)
+        self.expansion = Expansion(problem, constants) if expandable else None
+
+    def refit(self, counts: Floats | None, observed: Floats | None) -> tuple[Floats, Bools]:
+        """Give either `counts` or `observed`."""
+        if self.expansion is None:
+            return refit(self.problem, self.constants, self.rng, counts, observed)
+        with np.errstate(all="ignore"):
+            constants, sound = self.expansion.refit(counts, observed)
+        if not sound.all():
+            rest = ~sound
+            counts, observed = (None if rows is None else rows[rest] for rows in (counts, observed))
+            constants[rest], sound[rest] = refit(self.problem, self.constants, self.rng, counts, observed)
+        return constants, sound
 
 
 def _refit_block(

@@ -65,6 +65,13 @@ class Formula(ABC):
     def named(self, constants: Floats) -> dict[str, float]:
         return dict(zip(self.constant_names, constants.tolist(), strict=True))
 
+    def text(self, constants: Floats) -> str:
+        """With the decimals that a biometer takes, and more only where a value has them."""
+        return ", ".join(
+            f"{constant.name} = {value:.{constant.decimals if round(value, constant.decimals) == value else 4}f}"
+            for constant, value in zip(self.constants, constants.tolist(), strict=True)
+        )
+
     def vector(self, constants: Mapping[str, float]) -> Floats:
         """Constants that a user gave, checked and in this formula's order."""
         self.check_names(constants)

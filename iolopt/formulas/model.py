@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from typing import Protocol
 
+import numpy as np
+
 from iolopt.arrays import Floats, Index
 from iolopt.formulas.optics import Optics
 
@@ -44,6 +46,12 @@ class LensModel:
     def position_for(self, constants: Floats, refraction: Floats) -> Floats:
         """The back-calculated lens position."""
         return self.optics.position_for(refraction - self._offset(constants))
+
+    def with_only(self, free: int, constants: Floats) -> "LensModel":
+        """The model of one constant, with the others held at these values."""
+        held = np.where(np.arange(len(constants)) == free, 0, constants)
+        optics = self.optics.offset_by(self._offset(held))
+        return LensModel(optics, self.position(held), self.terms[[free]], self.offsets[[free]])
 
     def take(self, index: Index) -> "LensModel":
         return LensModel(self.optics.take(index), self.base[index], self.terms[:, index], self.offsets)
