@@ -7,6 +7,7 @@ from iolopt.errors import InputError as InputError
 from iolopt.version import __version__ as __version__
 
 if TYPE_CHECKING:
+    from iolopt.analyses.bootstrap import bootstrap as bootstrap
     from iolopt.analyses.optimise import optimise as optimise
     from iolopt.analyses.predict import predict as predict
     from iolopt.analyses.sample import sample as sample
@@ -17,6 +18,7 @@ if TYPE_CHECKING:
 # Each name loads on first use, so that a command pays only for what it runs.
 _HOMES = {
     "optimise": "analyses.optimise",
+    "bootstrap": "analyses.bootstrap",
     "check": "analyses.check",
     "compare": "analyses.compare",
     "elp_ml": "analyses.elp_ml",

@@ -1,12 +1,14 @@
 """One formula fitted to one group, and whether the fit can be trusted."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Generic
+from functools import cached_property
+from typing import Any, Generic
 
 import numpy as np
 
-from iolopt.analyses.cohort import AnyFormula, Group
+from iolopt.analyses.cohort import AnyFormula, Cohort, Group, load_cohort
+from iolopt.arrays import Floats, Ints
 from iolopt.errors import InputError
 from iolopt.eyes import Eyes
 from iolopt.fitting.objectives import OBJECTIVES
@@ -14,7 +16,9 @@ from iolopt.fitting.problem import Problem, Solution
 from iolopt.fitting.solve import check_solver, solve
 from iolopt.formulas import FORMULAS
 from iolopt.formulas.formula import Formula
+from iolopt.intake.read import Data
 from iolopt.settings import Settings
+from iolopt.settings.resolve import Config, resolve_settings
 
 FEWEST_EYES = 20
 LOW_POWER = 5.0
@@ -28,6 +32,29 @@ class Fit(Generic[AnyFormula]):
     problem: Problem
     solution: Solution | None  # None where no fit was possible
     doubts: list[str]  # any one of these rules out typing the constants into a biometer
+
+    @cached_property
+    def errors(self) -> Floats:
+        """Achieved minus predicted refraction for each eye."""
+        if self.solution is None:
+            return np.full(len(self.eyes), np.nan)
+        return self.problem.errors(self.solution.constants)
+
+    @cached_property
+    def patient(self) -> Ints:
+        return self.eyes.patient_codes()
+
+
+def prepare_fitting(
+    data: Data, config: Config, formulas: Sequence[str | Formula] | None, options: Mapping[str, Any]
+) -> tuple[Cohort[Formula], Settings]:
+    """Check the settings, read the data, and keep the formulas that the objective can serve."""
+    own = [formula for formula in formulas or () if isinstance(formula, Formula)]
+    names = [formula for formula in formulas if isinstance(formula, str)] if formulas else None
+    settings = resolve_settings(config, formulas=names, **options)
+    check_fitting(settings)
+    cohort = load_cohort(data, settings, own)
+    return replace(cohort, formulas=served_formulas(cohort.formulas, settings, cohort.ledger.notes)), settings
 
 
 def check_fitting(settings: Settings) -> None:

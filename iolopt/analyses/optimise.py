@@ -1,86 +1,56 @@
-"""The best constants for each lens and formula."""
+"""The best constants for each lens and formula, and whether to change to them."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
 
-from iolopt.analyses.cohort import load_cohort
-from iolopt.analyses.current import check_current, current_constants
-from iolopt.analyses.describe import Description, Ranges, describe, ranges
-from iolopt.analyses.fit import Fit, check_fitting, fit_group, near_zero_power, served_formulas
-from iolopt.analyses.report import DETAIL, Report
-from iolopt.arrays import Floats
-from iolopt.fitting.problem import Solution
-from iolopt.fitting.rounding import round_constants
-from iolopt.formulas.cornea import Cornea
+from iolopt.analyses.advice.differences import Difference, find_difference
+from iolopt.analyses.advice.drift import Drift, find_drift
+from iolopt.analyses.advice.practice import find_practice
+from iolopt.analyses.advice.undisclosed import Estimate, estimate
+from iolopt.analyses.advice.verdict import Verdict
+from iolopt.analyses.cohort import Cohort, Group, group_title, split_into_groups
+from iolopt.analyses.current import check_current
+from iolopt.analyses.describe import Description, describe
+from iolopt.analyses.fit import Fit, fit_group, prepare_fitting
+from iolopt.analyses.report import Report
+from iolopt.analyses.result import Result, result_of
+from iolopt.formulas import FORMULAS
 from iolopt.formulas.formula import Formula
 from iolopt.intake.read import Data
+from iolopt.progress import track
 from iolopt.settings import Settings
-from iolopt.settings.resolve import Config, resolve_settings
-from iolopt.stats.metrics import Metrics, summarise
+from iolopt.settings.resolve import Config
+from iolopt.stats.metrics import rms
 
 
 @dataclass(frozen=True)
-class SolverRun:
-    name: str
-    objective: float
-    converged: bool
-    stopped: str
-    iterations: int
-    evaluations: int
+class Lead:
+    """The formula or prediction column that a group's report leads with, and that alone can raise an alarm."""
 
-
-@dataclass(frozen=True)
-class Current:
-    constants: dict[str, float]
-    metrics: Metrics
-
-
-@dataclass(frozen=True)
-class Offset:
-    """The mean error of weak lenses of one sign, with constants that were not fitted to them."""
-
-    powers: str
-    eyes: int
-    dioptres: float
-    constants: dict[str, float]
-
-
-@dataclass(frozen=True, kw_only=True)
-class Result:
     group: dict[str, str]
     formula: str
-    eyes: int
-    constants: dict[str, float] | None
-    rounded: dict[str, float] | None
-    metrics: Metrics | None
-    current: Current | None
-    flags: list[str]
-    notes: list[str]
-    offsets: list[Offset]
-    solver: SolverRun | None
-    # What `predict` must know to use the constants on the right eyes.
-    lenses: list[str]
-    ranges: Ranges
-    cornea: Cornea | None
-    sum_of_segments: bool
-    fit: Fit[Formula] = field(metadata=DETAIL, repr=False, compare=False)
-
-    @property
-    def errors(self) -> Floats:
-        """Achieved minus predicted refraction for each of `fit.eyes`."""
-        if self.fit.solution is None:
-            return np.full(self.eyes, np.nan)
-        return self.fit.problem.errors(self.fit.solution.constants)
 
 
 @dataclass(frozen=True, kw_only=True)
 class Optimisation(Report):
     command: str = "optimise"
-    results: list[Result]
-    cohort: list[Description] = field(repr=False)
+    results: list[Result] = field(default_factory=list)
+    leads: list[Lead] = field(default_factory=list)
+    estimates: list[Estimate] = field(default_factory=list)
+    drift: list[Drift] = field(default_factory=list)
+    differences: list[Difference] = field(default_factory=list)
+    cohort: list[Description] = field(default_factory=list, repr=False)
+
+    def verdicts(self) -> list[tuple[Result | Estimate, Verdict]]:
+        entries: list[Result | Estimate] = [*self.results, *self.estimates]
+        return [(entry, entry.verdict) for entry in entries if entry.verdict]
+
+    def lead_verdicts(self) -> list[tuple[Result | Estimate, Verdict]]:
+        leading = {(*lead.group.values(), lead.formula) for lead in self.leads}
+        return [pair for pair in self.verdicts() if (*pair[0].group.values(), pair[0].formula) in leading]
 
 
 def optimise(
@@ -91,55 +61,64 @@ def optimise(
     `config` is a YAML file or a `Settings`, and `options` override its keys. `formulas` holds names and
     any of your own from `black_box`.
     """
-    own = [formula for formula in formulas or () if isinstance(formula, Formula)]
-    names = [formula for formula in formulas if isinstance(formula, str)] if formulas else None
-    settings = resolve_settings(config, formulas=names, **options)
-    check_fitting(settings)
-    cohort = load_cohort(data, settings, own)
+    cohort, settings = prepare_fitting(data, config, formulas, options)
     check_current(cohort.eyes, settings)
-    served = served_formulas(cohort.formulas, settings, cohort.ledger.notes)
-    results = [_result(fit_group(group, formula, settings), settings) for group in cohort.groups for formula in served]
-    return Optimisation(
-        data=cohort.ledger,
-        settings=settings,
-        results=results,
-        cohort=[describe(group) for group in cohort.groups],
-    )
+    run = Optimisation(data=cohort.ledger, settings=settings)
+    chosen = cohort.formulas if formulas or settings.formulas else _with_those_in_use(cohort, settings)
+    for group in track("Groups", cohort.groups):
+        _add_group(run, group, chosen)
+    if settings.group_by:
+        for pooled in split_into_groups(cohort.eyes, replace(settings, group_by=())):
+            _add_difference(run, pooled)
+    return run
 
 
-def _result(fit: Fit[Formula], settings: Settings) -> Result:
-    formula, eyes, problem, solution = fit.formula, fit.eyes, fit.problem, fit.solution
-    in_use = current_constants(fit.group, settings).get(formula.name)
-    current = Current(in_use, summarise(problem.errors(formula.vector(in_use)))) if in_use and len(eyes) else None
-    trusted = solution if not fit.doubts else None
-    return Result(
-        group=fit.group.labels,
-        formula=formula.name,
-        eyes=len(eyes),
-        constants=formula.named(solution.constants) if solution else None,
-        rounded=formula.named(round_constants(formula, problem, trusted.constants)) if trusted else None,
-        metrics=summarise(problem.errors(solution.constants)) if solution else None,
-        current=current,
-        flags=fit.doubts,
-        notes=formula.notes(eyes),
-        offsets=_offsets(fit, formula.vector(in_use) if in_use else formula.start) if near_zero_power(eyes) else [],
-        solver=_solver_run(settings.solver, solution) if solution else None,
-        lenses=sorted(set(eyes.labels.get("lens", np.array([])).tolist())),
-        ranges=ranges(eyes, (*formula.needs, "iol_power")),
-        cornea=formula.cornea,
-        sum_of_segments=bool(eyes.sum_of_segments.any()),
-        fit=fit,
-    )
+def _with_those_in_use(cohort: Cohort[Formula], settings: Settings) -> list[Formula]:
+    """A clinic that gives constants for a form outside the default five wants that form too."""
+    formulas = {formula.name: formula for formula in cohort.formulas}
+    for current in (settings.current, *(lens.current for lens in settings.lenses.values())):
+        for formula in filter(None, map(FORMULAS.get, current)):
+            if cohort.eyes.has(formula.needs).any() and settings.objective not in ("sd", "interval"):
+                formulas.setdefault(formula.name, formula)
+    return list(formulas.values())
 
 
-def _solver_run(name: str, run: Solution) -> SolverRun:
-    return SolverRun(name, run.objective, run.converged, run.stopped, run.iterations, run.evaluations)
+def _add_group(run: Optimisation, group: Group, formulas: Sequence[Formula]) -> None:
+    settings = run.settings
+    fits = [fit_group(group, formula, settings) for formula in formulas]
+    practice = find_practice(group, fits, settings)
+    best = _best(fits)
+    drift = find_drift(best, settings) if best else None
+    recent, recent_fits = group, fits
+    if drift and drift.found:
+        recent = Group(group.labels, group.eyes.take(group.eyes.surgery_date >= np.datetime64(drift.since)))
+        recent_fits = [fit_group(recent, formula, settings) for formula in formulas]
+
+    run.cohort.append(describe(group))
+    for fit, recent_fit in zip(fits, recent_fits, strict=True):
+        run.results.append(result_of(fit, recent_fit, practice, settings))
+        if recent is not group:
+            run.results[-1].flags.insert(0, str(drift))
+    for header, recorded in practice.undisclosed.items():
+        run.estimates.append(estimate(header, recent, practice.lens, recorded, settings))
+    if drift:
+        run.drift.append(drift)
+    if practice.lead:
+        run.leads.append(Lead(group.labels, practice.lead))
+    elif not np.isnan(group.eyes.constant_used).all():
+        run.data.notes.append(f"{group_title(group.labels)}: say with --uses whose constant constant_used holds.")
 
 
-def _offsets(fit: Fit[Formula], constants: Floats) -> list[Offset]:
-    errors, power = fit.problem.errors(constants), fit.eyes.iol_power
-    return [
-        Offset(sign, int(chosen.sum()), float(errors[chosen].mean()), fit.formula.named(constants))
-        for sign, chosen in (("plus", power >= 0), ("minus", power < 0))
-        if chosen.any()
-    ]
+def _add_difference(run: Optimisation, pooled: Group) -> None:
+    fits = [result.fit for result in run.results if pooled.labels.items() <= result.group.items()]
+    leads = [lead.formula for lead in run.leads if pooled.labels.items() <= lead.group.items()]
+    chosen = next((fit for fit in fits if fit.formula.name in leads), None) or _best(fits[: len(FORMULAS)]) or fits[0]
+    if difference := find_difference(pooled, chosen.formula, run.settings):
+        run.differences.append(difference)
+
+
+def _best(fits: Sequence[Fit[Formula]]) -> Fit[Formula] | None:
+    """The best-fitting formula among those that cover nearly all the eyes."""
+    most = max(len(fit.eyes) for fit in fits)
+    sound = [fit for fit in fits if not fit.doubts and len(fit.eyes) >= 0.9 * most]
+    return min(sound, key=lambda fit: float(rms(fit.errors)), default=None)

@@ -20,17 +20,21 @@ ConstantsOption = Annotated[
 
 
 def constants_by_formula(texts: Sequence[str] | None, chosen: Sequence[str] | None) -> dict[str, dict[str, str]] | None:
-    """The constants' names tell whose they are."""
+    """The constants' names tell whose they are, unless a column's header stands in front, as in Kane:A=119."""
     from iolopt.formulas import FORMULAS, formula_named
 
     if not texts:
         return None
     listed = pairs([part for text in texts for part in text.split(",")], "--constants", EXAMPLE)
-    left = {name.casefold(): value for name, value in listed}
-    if len(left) < len(listed):
+    if len({name.casefold() for name, _ in listed}) < len(listed):
         raise InputError("--constants gives one constant twice. Give each once.")
+    left = {name.casefold(): value for name, value in listed if ":" not in name}
+    by_formula: dict[str, dict[str, str]] = {}
+    for name, value in listed:
+        header, colon, constant = name.rpartition(":")
+        if colon:
+            by_formula.setdefault(header, {})[constant] = value
     candidates = [formula_named(name) for name in chosen or FORMULAS]
-    by_formula = {}
     for formula in sorted(candidates, key=lambda formula: -len(formula.constants)):
         if all(name.casefold() in left for name in formula.constant_names):
             by_formula[formula.name] = {name: left.pop(name.casefold()) for name in formula.constant_names}

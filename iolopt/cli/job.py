@@ -3,7 +3,8 @@
 import inspect
 import sys
 from collections.abc import Callable
-from dataclasses import dataclass
+from contextlib import ExitStack
+from dataclasses import dataclass, field
 from functools import wraps
 from importlib import import_module
 from pathlib import Path
@@ -12,6 +13,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 from typer import Argument, Option
 
 from iolopt.cli.options import Overrides
+from iolopt.cli.progress_bar import progress_bar
 from iolopt.cli.reading import reading
 from iolopt.errors import InputError
 
@@ -33,6 +35,8 @@ class Job:
     json: Annotated[bool, Option("--json", help="Print the JSON report alone. Files need --out then.")] = False
     quiet: Annotated[bool, Option("--quiet", help="Print only what needs attention.")] = False
 
+    bar: ExitStack = field(default_factory=ExitStack, init=False)
+
     def __post_init__(self) -> None:
         if self.out and not next(path for path in (self.out, *self.out.absolute().parents) if path.exists()).is_dir():
             raise InputError(f"--out {self.out} is a file, or lies under one. Give a folder.")
@@ -41,6 +45,7 @@ class Job:
         """Print and write the report, with the document from the module of the command's name."""
         from iolopt.report.folder import report_json, write_run
 
+        self.bar.close()
         if self.json and not self.out:
             print(report_json(report))
             return
@@ -71,7 +76,10 @@ def job_command(*groups: Callable[..., Overrides]) -> Callable[[Command], Comman
                 return {name: values[name] for name in inspect.signature(function).parameters if name in values}
 
             options = {key: value for group in shared for key, value in group(**given(group)).items()}
-            command(Job(options=options, **given(Job)), **given(command))
+            job = Job(options=options, **given(Job))
+            with job.bar:
+                job.bar.enter_context(progress_bar(wanted=not job.quiet))
+                command(job, **given(command))
 
         sources: list[Callable[..., Any]] = [command, *shared, Job]
         parameters = [

@@ -1,11 +1,13 @@
 """Blocks that several jobs' documents share."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+
+import numpy as np
 
 from iolopt.analyses.cohort import group_title
 from iolopt.analyses.describe import SHARES, Description, measure_title
 from iolopt.formulas import FORMULAS
-from iolopt.report.document import Column, Table, columns_of
+from iolopt.report.document import Column, Paragraph, Table, columns_of, show
 from iolopt.stats.metrics import LIMITS, Metrics
 
 METRICS = {
@@ -25,15 +27,28 @@ def formula_title(name: str) -> str:
 
 
 def constants_text(formula: str, constants: Mapping[str, float]) -> str:
-    """With the decimals that a biometer takes, and more only where the value has them."""
-    decimals = (
-        {constant.name: constant.decimals for constant in FORMULAS[formula].constants} if formula in FORMULAS else {}
-    )
-    parts = []
-    for name, value in constants.items():
-        places = decimals.get(name, 4)
-        parts.append(f"{name} = {value:.{places if round(value, places) == value else 4}f}")
-    return ", ".join(parts)
+    if formula in FORMULAS:
+        return FORMULAS[formula].text(np.array([*constants.values()]))
+    return ", ".join(f"{name} = {value:.4f}" for name, value in constants.items())
+
+
+def interval_text(interval: tuple[float, float] | None, style: str) -> str | None:
+    return interval and f"{show(interval[0], style)} to {show(interval[1], style)}"
+
+
+def level_text(level: float) -> str:
+    return f"{100 * level:g} % interval"
+
+
+def remarks(entries: Iterable[tuple[Mapping[str, str], str, Sequence[str]]], attention: bool) -> list[Paragraph]:
+    """From each group's and formula's texts: each text once for a group, with the formulas that it holds for."""
+    formulas: dict[tuple[str, str], list[str]] = {}
+    for group, formula, texts in entries:
+        for text in texts:
+            formulas.setdefault((group_title(group), text), []).append(formula_title(formula))
+    return [
+        Paragraph(f"{group} ({', '.join(titles)}): {text}", attention) for (group, text), titles in formulas.items()
+    ]
 
 
 def group_column(groups: Sequence[Mapping[str, str]]) -> Column:

@@ -19,6 +19,7 @@ UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\u
 class Paragraph:
     text: str
     attention: bool = False  # also printed with --quiet
+    headline: bool = False
 
 
 @dataclass(frozen=True, eq=False)

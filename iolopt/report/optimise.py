@@ -1,27 +1,26 @@
 """The document of `optimise`."""
 
 from collections.abc import Sequence
-from itertools import groupby
 
-import numpy as np
-
-from iolopt.analyses.cohort import Group, group_title
-from iolopt.analyses.optimise import Optimisation, Result
+from iolopt.analyses.optimise import Optimisation
+from iolopt.analyses.result import Result
+from iolopt.analyses.typical_eyes import NAMED_LENGTHS
 from iolopt.fitting.objectives import OBJECTIVES
+from iolopt.report.advice import advice_tables, findings, lead_advice
 from iolopt.report.common import (
     ERROR_SIGN,
     METRICS,
     cohort_table,
     constants_text,
     formula_column,
-    formula_title,
     group_column,
+    level_text,
     metric_columns,
+    remarks,
 )
-from iolopt.report.document import Column, Document, Paragraph, Table, columns_of
+from iolopt.report.document import Column, Document, Table, columns_of
+from iolopt.report.each_eye import each_eye
 from iolopt.stats.metrics import LIMITS
-
-EYE_MEASURES = ("al", "r", "acd", "lt", "iol_power", "seq")
 
 
 def document(run: Optimisation) -> Document:
@@ -29,12 +28,15 @@ def document(run: Optimisation) -> Document:
     return Document(
         "Optimised lens constants",
         answer=[
+            *lead_advice(run),
             _constants_to_enter(run),
-            *_remarks(results),
-            _errors(results, ("mean", "sd", "mae", "medae", "rms"), LIMITS[:2] + LIMITS[3:4]),
+            *remarks(((result.group, result.formula, result.flags) for result in results), attention=True),
+            *findings(run),
+            *remarks(((result.group, result.formula, _notes(result)) for result in results), attention=False),
+            _errors(results, ("mean", "sd", "mae", "medae", "rms"), (0.25, 0.5, 1)),
         ],
-        evidence=[cohort_table(run.cohort)],
-        data=[_constants(results), _errors(results, tuple(METRICS), LIMITS, "metrics"), _each_eye(results)],
+        evidence=[*advice_tables(run), _constants(run), _margins(run), cohort_table(run.cohort)],
+        data=[_errors(results, tuple(METRICS), LIMITS, "metrics"), each_eye(results)],
     )
 
 
@@ -43,42 +45,42 @@ def _constants_to_enter(run: Optimisation) -> Table:
     columns = [
         group_column([result.group for result in run.results]),
         formula_column([result.formula for result in run.results]),
-        column(
-            "enter",
-            "Enter",
-            lambda row: constants_text(row.formula, row.rounded) if row.rounded else "none: see below",
-        ),
-        column("eyes", "Eyes", lambda row: row.eyes, "d"),
+        column("enter", "Constants", _entry),
+        column("margin", "± D", lambda row: row.recommended and _average_margin(row), ".2f"),
+        column("eyes", "Eyes", lambda row: row.recommended.eyes if row.recommended else row.eyes, "d"),
     ]
-    if any(result.current for result in run.results):
-        columns.append(
-            column(
-                "current",
-                "Current",
-                lambda row: row.current and constants_text(row.formula, row.current.constants),
-            )
+    if any(result.advice for result in run.results):
+        columns.append(column("advice", "Advice", lambda row: row.advice))
+    note = (
+        f"Fitted for {OBJECTIVES[run.settings.objective].title}. "
+        f"± D is the {level_text(run.settings.level)} that they leave on an average eye's predicted refraction."
+    )
+    return Table("Constants to enter", columns, note)
+
+
+def _entry(result: Result) -> str:
+    return constants_text(result.formula, result.recommended.constants) if result.recommended else "none: see below"
+
+
+def _average_margin(result: Result) -> float | None:
+    whole_group = result.recommended is not None and result.recommended.eyes == result.eyes
+    return result.prediction_margins["average"] if whole_group and result.prediction_margins else None
+
+
+def _notes(result: Result) -> list[str]:
+    notes = [
+        f"With {constants_text(result.formula, lenses.constants)}, the {lenses.eyes} lenses of {lenses.powers} "
+        f"power have a mean error of {lenses.dioptres:+.2f} D."
+        for lenses in result.weak_lenses
+    ]
+    if result.recommended and result.rounded and result.recommended.form == "one constant":
+        scores = result.recommended.held_out_rms
+        notes.append(
+            f"Fitting {result.fit.formula.shift} alone does better on new patients (rms {scores['one constant']:.3f} "
+            f"against {scores['all constants']:.3f} D), so that form is shown. "
+            f"All three fit as {constants_text(result.formula, result.rounded)}."
         )
-    return Table("Constants to enter", columns, f"Fitted for {OBJECTIVES[run.settings.objective].title}.")
-
-
-def _remarks(results: Sequence[Result]) -> list[Paragraph]:
-    """Each remark once for a group, with the formulas that it holds for."""
-    formulas: dict[tuple[bool, str, str], list[str]] = {}
-    for result in results:
-        offsets = [
-            f"With {constants_text(result.formula, offset.constants)}, the {offset.eyes} lenses of {offset.powers} "
-            f"power have a mean error of {offset.dioptres:+.2f} D."
-            for offset in result.offsets
-        ]
-        for attention, texts in ((True, result.flags), (False, offsets + result.notes)):
-            for text in texts:
-                formulas.setdefault((attention, group_title(result.group), text), []).append(
-                    formula_title(result.formula)
-                )
-    return [
-        Paragraph(f"{group} ({', '.join(titles)}): {text}", attention)
-        for (attention, group, text), titles in sorted(formulas.items(), key=lambda item: not item[0][0])
-    ]
+    return notes + [check.sentence for check in result.calculator_checks if not check.cause] + result.notes
 
 
 def _errors(results: Sequence[Result], names: Sequence[str], limits: Sequence[float], name: str | None = None) -> Table:
@@ -97,47 +99,37 @@ def _errors(results: Sequence[Result], names: Sequence[str], limits: Sequence[fl
     return Table("Prediction errors", columns, ERROR_SIGN, name)
 
 
-def _constants(results: Sequence[Result]) -> Table:
-    rows = [(result, name) for result in results for name in result.fit.formula.constant_names]
+def _constants(run: Optimisation) -> Table:
+    rows = [(result, name) for result in run.results for name in result.fit.formula.constant_names]
     column = columns_of(rows)
     columns = [
         group_column([result.group for result, _ in rows]),
         formula_column([result.formula for result, _ in rows]),
         column("eyes", "Eyes", lambda row: row[0].eyes, "d"),
         column("constant", "Constant", lambda row: row[1]),
-        column("enter", "Enter", lambda row: row[0].rounded and row[0].rounded[row[1]], ".3f"),
-        column("unrounded", "Unrounded", lambda row: row[0].constants and row[0].constants[row[1]], ".5f"),
+        column("enter", "Enter", lambda row: row[0].recommended and row[0].recommended.constants[row[1]], ".3f"),
         column("current", "Current", lambda row: row[0].current and row[0].current.constants[row[1]], ".3f"),
-        column("flags", "Flags", lambda row: " ".join(row[0].flags)),
+        column("fitted", "Fitted", lambda row: row[0].constants and row[0].constants[row[1]], ".4f"),
+        column("low", "From", lambda row: row[0].intervals and row[0].intervals[row[1]][0], ".4f"),
+        column("high", "To", lambda row: row[0].intervals and row[0].intervals[row[1]][1], ".4f"),
+        column("status", "Status", lambda row: "sound" if row[0].rounded else "flagged"),
     ]
-    return Table("Constants", columns, name="constants")
+    note = f"From and To bound the {level_text(run.settings.level)} of the fit to all the group's eyes, by patient."
+    return Table("Constants and their intervals", columns, note, "constants")
 
 
-def _each_eye(results: Sequence[Result]) -> Table:
-    parts = [_group_columns(group, list(own)) for group, own in groupby(results, lambda result: result.fit.group)]
+def _margins(run: Optimisation) -> Table:
+    rows = [(result, result.prediction_margins) for result in run.results if result.prediction_margins]
     columns = [
-        Column(same[0].key, same[0].label, np.concatenate([column.values for column in same]), same[0].style)
-        for same in zip(*parts, strict=True)
+        group_column([result.group for result, _ in rows]),
+        formula_column([result.formula for result, _ in rows]),
+        *(
+            Column(name, f"{name.title()} ({length:g} mm)", [margins[name] for _, margins in rows], ".2f")
+            for name, length in NAMED_LENGTHS.items()
+        ),
     ]
-    return Table("Each eye", columns, ERROR_SIGN, "eyes")
-
-
-def _group_columns(group: Group, results: Sequence[Result]) -> list[Column]:
-    eyes = group.eyes
-    columns = [
-        Column("file", "File", np.array([source.file for source in eyes.source], dtype=object)),
-        Column("sheet", "Sheet", np.array([source.sheet for source in eyes.source], dtype=object)),
-        Column("row", "Row", eyes.row, "d"),
-        Column("side", "Side", eyes.side),
-        Column("group", "Group", np.full(len(eyes), group_title(group.labels), dtype=object)),
-        *(Column(name, name, eyes.measure(name).round(6), ".2f") for name in EYE_MEASURES),
-    ]
-    for result in results:
-        errors = np.full(len(eyes), np.nan)
-        errors[eyes.has(result.fit.formula.needs)] = result.errors
-        title = formula_title(result.formula)
-        columns += [
-            Column(f"{result.formula}_predicted", f"{title} predicted", (eyes.seq - errors).round(6), "+.3f"),
-            Column(f"{result.formula}_error", f"{title} error", errors.round(6), "+.3f"),
-        ]
-    return columns
+    note = (
+        f"± dioptres: the {level_text(run.settings.level)} that the fitted constants leave on a typical eye's "
+        "predicted refraction. A triplet's constants can be far less certain than its predictions."
+    )
+    return Table("How sure the predictions are", columns, note, "margins")

@@ -24,7 +24,7 @@ def print_blocks(blocks: Iterable[Block]) -> None:
             console.print()
         if isinstance(block, Paragraph):
             text = ("! " if block.attention else "") + printable(block.text)
-            console.print(Text(text, "yellow" if block.attention else ""))
+            console.print(Text(text, "bold" if block.headline else "yellow" if block.attention else ""))
         else:
             _print_table(console, block)
         after_table, first = isinstance(block, Table), False

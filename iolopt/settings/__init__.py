@@ -1,12 +1,14 @@
 """Every setting and its default. These are plain dataclasses, which the numeric core can take as they are."""
 
 from dataclasses import dataclass, field
+from datetime import date
 from typing import Annotated, Literal, TypeAlias
 
 from annotated_types import Ge, Interval
 
 from iolopt.formulas.cornea import Cornea
-from iolopt.settings.clinic import CurrentConstants
+from iolopt.settings.bootstrap import BootstrapSettings
+from iolopt.settings.clinic import AdviceSettings, CalculatorSettings, CurrentConstants
 from iolopt.settings.compare import CompareSettings
 from iolopt.settings.data import DataSettings
 from iolopt.settings.elp import ElpSettings
@@ -23,6 +25,9 @@ class Settings(DataSettings):
     level: Annotated[float, Interval(ge=0.5, le=0.999)] = 0.95
 
     current: CurrentConstants = field(default_factory=dict)
+    used_before: dict[date, CurrentConstants] = field(default_factory=dict)
+    calculators: dict[str, CalculatorSettings] = field(default_factory=dict)
+    advice: AdviceSettings = field(default_factory=AdviceSettings)
 
     formulas: tuple[str, ...] = ()
     castrop: Cornea = field(default_factory=Cornea)
@@ -33,5 +38,6 @@ class Settings(DataSettings):
     trf: TrustRegionSettings = field(default_factory=TrustRegionSettings)
     interior_point: InteriorPointSettings = field(default_factory=InteriorPointSettings)
 
+    bootstrap: BootstrapSettings = field(default_factory=BootstrapSettings)
     compare: CompareSettings = field(default_factory=CompareSettings)
     elp: ElpSettings = field(default_factory=ElpSettings)

@@ -1,12 +1,34 @@
-"""What a clinic tells us about its lenses."""
+"""What a clinic tells us about its lenses and constants, and how it wants to be advised."""
 
 from dataclasses import dataclass, field
-from typing import TypeAlias
+from datetime import date
+from typing import Annotated, TypeAlias
 
+from annotated_types import Gt, Interval
+
+# By the name of a formula, or by the header of a prediction column.
 CurrentConstants: TypeAlias = dict[str, dict[str, float]]
+UNDISCLOSED = "undisclosed"
 
 
 @dataclass(frozen=True)
 class LensSettings:
     aliases: tuple[str, ...] = ()
     current: CurrentConstants = field(default_factory=dict)
+    used_before: dict[date, CurrentConstants] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class CalculatorSettings:
+    """What stands behind a prediction column."""
+
+    formula: str | None = None
+    mm_per_unit: Annotated[float, Gt(0)] | None = None
+
+
+@dataclass(frozen=True)
+class AdviceSettings:
+    formula: str | None = None
+    threshold: Annotated[float, Interval(ge=0, le=2)] = 0.125
+    precision: Annotated[float, Interval(gt=0, le=2)] = 0.1
+    accept_automatic_refractions: bool = False

@@ -106,7 +106,9 @@ def test_lenses_near_zero_power_get_offsets_and_no_constant():
     (result,) = api.optimise(frame, formulas=["haigis-a0"], current={"haigis-a0": {"a0": 1.3}}).results
     assert result.rounded is None
     assert "near zero power" in result.flags[0]
-    assert {offset.powers: offset.dioptres for offset in result.offsets} == pytest.approx({"plus": 0.4, "minus": 0.9})
+    assert {offset.powers: offset.dioptres for offset in result.weak_lenses} == pytest.approx(
+        {"plus": 0.4, "minus": 0.9}
+    )
 
 
 @pytest.mark.parametrize(

@@ -1,20 +1,35 @@
+from typing import Annotated
+
+from typer import Option
+
 from iolopt.cli.constants import ConstantsOption, constants_by_formula
 from iolopt.cli.job import Job, job_command
-from iolopt.cli.options import chance, fitting, formulas, grouping
+from iolopt.cli.options import chance, fitting, formulas, grouping, outside_predictions
 
 
-@job_command(formulas, grouping, fitting, chance)
-def command(job: Job, constants: ConstantsOption = None) -> None:
-    """Find the best constants for each lens and formula.
+@job_command(formulas, grouping, fitting, outside_predictions, chance)
+def command(
+    job: Job,
+    constants: ConstantsOption = None,
+    uses: Annotated[
+        str | None, Option(metavar="NAME", help="The formula or --prediction column that the clinic plans with.")
+    ] = None,
+    threshold: Annotated[
+        float | None, Option(metavar="D", help="The smallest offset that is worth a change. Default: 0.125.")
+    ] = None,
+) -> None:
+    """Find the best constants for each lens and formula, and whether to change.
 
     \b
     Examples:
       iolopt optimise eyes.xlsx
       iolopt optimise eyes.xlsx --formula srkt --constants A=119.1
+      iolopt optimise eyes.xlsx --prediction Barrett --constants Barrett:A=119.1
       iolopt optimise eyes.xlsx --group-by surgeon --objective mae
       iolopt optimise eyes.csv --keratometer-index 1.3375 --json
     """
     from iolopt.analyses.optimise import optimise
 
     current = constants_by_formula(constants, job.options["formulas"])
-    job.show(optimise(job.data, job.config, current=current, **job.options))
+    advice = {"formula": uses, "threshold": threshold}
+    job.show(optimise(job.data, job.config, current=current, advice=advice, **job.options))

@@ -1,0 +1,43 @@
+"""Progress of a long run, on a terminal only."""
+
+import sys
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from time import monotonic
+from typing import TYPE_CHECKING
+
+from iolopt import progress
+
+if TYPE_CHECKING:
+    from rich.progress import Progress, TaskID
+
+# A run that ends sooner than this shows nothing, and does not pay for loading the bar.
+PATIENCE = 0.7
+
+
+@contextmanager
+def progress_bar(wanted: bool) -> Iterator[None]:
+    began, bar = monotonic(), None
+    tasks: dict[str, TaskID] = {}
+
+    def update(label: str, done: int, total: int) -> None:
+        nonlocal bar
+        if monotonic() - began < PATIENCE:
+            return
+        bar = bar or stack.enter_context(_new_bar())
+        if label not in tasks:
+            tasks[label] = bar.add_task(label)
+        bar.update(tasks[label], completed=done, total=total, visible=done < total)
+
+    with ExitStack() as stack:
+        if wanted and sys.stderr.isatty():
+            stack.callback(progress.listener.reset, progress.listener.set(update))
+        yield
+
+
+def _new_bar() -> "Progress":
+    from rich.console import Console
+    from rich.progress import BarColumn, Progress, TextColumn, TimeRemainingColumn
+
+    columns = TextColumn("{task.description}", markup=False), BarColumn(), TimeRemainingColumn()
+    return Progress(*columns, console=Console(stderr=True), transient=True, redirect_stdout=False)

@@ -1,0 +1,189 @@
+"""The document of `bootstrap`."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from iolopt.analyses.bootstrap import Bootstrap, BootstrapResult, Resampled, Spread
+from iolopt.analyses.cohort import group_title
+from iolopt.analyses.describe import measure_title
+from iolopt.analyses.resampling import METRICS as RESAMPLED_METRICS
+from iolopt.analyses.typical_eyes import NAMED_LENGTHS
+from iolopt.report.common import (
+    METRICS,
+    constants_text,
+    formula_column,
+    formula_title,
+    group_column,
+    level_text,
+    remarks,
+)
+from iolopt.report.document import Column, Document, Paragraph, Table, columns_of
+
+Done = Sequence[tuple[BootstrapResult, Resampled]]
+
+RESIDUALS_CAUTION = (
+    "The residuals scheme treats all errors as alike and independent. Its intervals are too narrow where errors grow "
+    "with lens power or patients have both eyes in the file; the default scheme allows for both."
+)
+
+
+def document(run: Bootstrap) -> Document:
+    done = [(result, result.bootstrap) for result in run.results if result.bootstrap]
+    level, options = level_text(run.settings.level), run.settings.bootstrap
+    return Document(
+        "How certain the constants are",
+        answer=[
+            *(_headline(result, summary, level) for result, summary in _best_of_each_group(done)),
+            _constants(done, f"From and To bound the {level}, over {options.resamples} resamples of {options.method}."),
+            *([Paragraph(RESIDUALS_CAUTION)] if options.method == "residuals" else []),
+            *remarks(((result.group, result.formula, result.flags) for result in run.results), attention=True),
+            *remarks(((result.group, result.formula, result.notes) for result in run.results), attention=False),
+            _margins(done, level),
+        ],
+        evidence=[_correlations(done), _metrics(done), _trends(done, level), _refits(done), _predictions(done)],
+        data=[_resamples(run.results)] if done else [],
+    )
+
+
+def _best_of_each_group(done: Done) -> Done:
+    best: dict[str, tuple[BootstrapResult, Resampled]] = {}
+    for result, summary in sorted(done, key=lambda pair: pair[1].metrics["rms"].mean):
+        if result.rounded:
+            best.setdefault(group_title(result.group), (result, summary))
+    return list(best.values())
+
+
+def _headline(result: BootstrapResult, summary: Resampled, level: str) -> Paragraph:
+    short, average, long = (_half_width(summary, name) for name in NAMED_LENGTHS)
+    return Paragraph(
+        f"{group_title(result.group)}, {formula_title(result.formula)}: on {result.eyes} eyes, "
+        f"{constants_text(result.formula, result.rounded or {})} fix an average eye's predicted refraction to within "
+        f"{average:.2f} D ({level}), a short eye's to within {short:.2f} D and a long eye's to within {long:.2f} D.",
+        headline=True,
+    )
+
+
+def _half_width(summary: Resampled, length: str) -> float:
+    low, high = summary.predictions[length].interval
+    return (high - low) / 2
+
+
+def _whose(results: Sequence[BootstrapResult]) -> list[Column]:
+    return [group_column([result.group for result in results]), formula_column([result.formula for result in results])]
+
+
+def _spread_columns(spreads: Sequence[Spread]) -> list[Column]:
+    column = columns_of(spreads)
+    return [
+        column("mean", "Mean", lambda row: row.mean, ".4f"),
+        column("median", "Median", lambda row: row.median, ".4f"),
+        column("sd", "SD", lambda row: row.sd, ".4f"),
+        *_ends([spread.interval for spread in spreads], ".4f"),
+    ]
+
+
+def _ends(intervals: Sequence[tuple[float, float]], style: str) -> list[Column]:
+    column = columns_of(intervals)
+    return [column("low", "From", lambda ends: ends[0], style), column("high", "To", lambda ends: ends[1], style)]
+
+
+def _constants(done: Done, note: str) -> Table:
+    rows = [(result, *item) for result, summary in done for item in summary.constants.items()]
+    names = [name if result.rounded else f"{name} (flagged)" for result, name, _ in rows]
+    columns = [
+        *_whose([row[0] for row in rows]),
+        Column("constant", "Constant", names),
+        *_spread_columns([row[2] for row in rows]),
+    ]
+    return Table("The resampled constants", columns, note, "constants")
+
+
+def _margins(done: Done, level: str) -> Table:
+    columns = _whose([result for result, _ in done]) + [
+        Column(name, f"{name.title()} ({length:g} mm)", [_half_width(summary, name) for _, summary in done], ".3f")
+        for name, length in NAMED_LENGTHS.items()
+    ]
+    note = f"± dioptres ({level}), from the constants alone. A single eye's own error is far larger."
+    return Table("How sure the predictions are", columns, note)
+
+
+def _predictions(done: Done) -> Table:
+    rows = [(result, margin) for result, summary in done for margin in summary.predictions.values()]
+    column = columns_of(margin for _, margin in rows)
+    columns = [
+        *_whose([result for result, _ in rows]),
+        column("al", "AL (mm)", lambda row: row.al, ".1f"),
+        column("sd", "SD", lambda row: row.sd, ".3f"),
+        *_ends([margin.interval for _, margin in rows], "+.3f"),
+        column("beyond_the_data", "Beyond the data", lambda row: "yes" if row.beyond_the_data else "no"),
+    ]
+    return Table("Predicted refraction about the full fit's (D)", columns, name="predictions")
+
+
+def _correlations(done: Done) -> Table:
+    rows = [(result, *item) for result, summary in done for item in summary.correlations.items()]
+    column = columns_of(rows)
+    columns = [
+        *_whose([row[0] for row in rows]),
+        column("constants", "Constants", lambda row: row[1]),
+        column("correlation", "Correlation", lambda row: row[2], "+.3f"),
+    ]
+    note = "Strongly correlated constants make up for each other. Enter a triplet whole, never one of its constants."
+    return Table("Correlations within a triplet", columns, note, "correlations")
+
+
+def _metrics(done: Done) -> Table:
+    rows = [(result, *item) for result, summary in done for item in summary.metrics.items()]
+    names = Column("metric", "Error", [METRICS[name][0] for _, name, _ in rows])
+    columns = [*_whose([row[0] for row in rows]), names, *_spread_columns([row[2] for row in rows])]
+    return Table("Errors of the original eyes with each resample's constants (D)", columns, name="metrics")
+
+
+def _trends(done: Done, level: str) -> Table:
+    rows = [(result, *item) for result, summary in done for item in summary.trends.items()]
+    column = columns_of(rows)
+    columns = [
+        *_whose([row[0] for row in rows]),
+        column("measure", "Against", lambda row: measure_title(row[1])),
+        column("intercept", "Intercept (D)", lambda row: row[2].intercept, "+.3f"),
+        column("slope", "Slope", lambda row: row[2].slope, "+.4f"),
+        *_ends([row[2].interval for row in rows], "+.4f"),
+    ]
+    note = f"The slope is in dioptres for each unit. Its {level} includes the sampling of eyes."
+    return Table("Trends of the error", columns, note, "trends")
+
+
+def _refits(done: Done) -> Table:
+    column = columns_of(summary for _, summary in done)
+    columns = [
+        *_whose([result for result, _ in done]),
+        column("resamples", "Resamples", lambda row: row.resamples, "d"),
+        column("failed", "Failed", lambda row: row.failed, "d"),
+        column("on_bound", "Ended on a bound", lambda row: row.on_bound, "d"),
+    ]
+    return Table("The refits", columns, name="refits")
+
+
+def _resamples(results: Sequence[BootstrapResult]) -> Table:
+    """One row for each resample, with a column for each constant of any formula."""
+    drawn = [(result, result.resamples) for result in results if result.resamples]
+    size = len(drawn[0][1].converged)
+    columns = [
+        Column(whose.key, whose.label, np.repeat(np.array(whose.values, dtype=object), size))
+        for whose in _whose([result for result, _ in drawn])
+    ]
+    converged = np.concatenate([resamples.converged for _, resamples in drawn])
+    columns += [
+        Column("resample", "Resample", np.tile(np.arange(size) + 1, len(drawn)), "d"),
+        Column("converged", "Converged", converged.astype(int), "d"),
+    ]
+    by_name = [dict(zip(result.fit.formula.constant_names, own.constants.T, strict=True)) for result, own in drawn]
+    for name in dict.fromkeys(name for values in by_name for name in values):
+        columns.append(
+            Column(name, name, np.concatenate([own.get(name, np.full(size, np.nan)) for own in by_name]), ".4f")
+        )
+    summaries = np.vstack([resamples.metrics for _, resamples in drawn])
+    for name, values in zip(RESAMPLED_METRICS, summaries.T, strict=True):
+        columns.append(Column(f"error_{name}", f"{METRICS[name][0]} error", values, ".4f"))
+    return Table("Each resample", columns, name="resamples")

@@ -1,0 +1,100 @@
+"""The error rates of keep or change, and the estimate for an undisclosed formula."""
+
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+from scipy.optimize import brentq
+
+from iolopt.analyses.optimise import optimise
+from iolopt.eyes import Eyes
+from iolopt.formulas import FORMULAS
+from iolopt.simulation import PAPER_HAIGIS, Calculator, Clinic
+from validation.study import Finding, for_seeds
+
+CLINICS = 2000
+RIGHT = Calculator("srkt", {"A": 119.2})
+OWN = [
+    RIGHT,
+    Calculator("hofferq", {"pACD": 5.7}),
+    Calculator("holladay1", {"SF": 1.9}),
+    Calculator("haigis", PAPER_HAIGIS),
+    Calculator("castrop", {"C": 0.31, "H": 0.25, "R": 0.3}),
+]
+
+
+def off_by(calculator: Calculator, eyes: Eyes, dioptres: float) -> Calculator:
+    """The calculator with its lens shifted until these eyes have this mean error."""
+    name = FORMULAS[calculator.formula].shift or ""
+
+    def shifted(step: float) -> Calculator:
+        return replace(calculator, constants={**calculator.constants, name: calculator.constants[name] + step})
+
+    return shifted(brentq(lambda step: np.mean(eyes.seq - shifted(step).refraction(eyes)) - dioptres, -3, 3))
+
+
+def says_change(clinic: Clinic, current: Calculator, seed: int) -> bool:
+    eyes = replace(clinic, chooses_with=current).simulate(100, seed)
+    run = optimise(eyes, formulas=[current.formula], current={current.formula: dict(current.constants)})
+    return run.results[0].advice == "change"
+
+
+def estimate_miss(calculator: Calculator, eyes: int, dioptres: float, seed: int) -> float:
+    """The mean refraction by which the estimated constant misses the one that truly zeroes the mean error."""
+    cohort = Clinic().simulate(eyes, seed)
+    used, name = off_by(calculator, cohort, dioptres), FORMULAS[calculator.formula].shift or ""
+    hidden = replace(cohort, predictions={"Hidden": used.refraction(cohort).round(2)})
+    current = {"Hidden": {name: used.constants[name]}}
+    undated = replace(hidden, surgery_date=np.full(eyes, "NaT", dtype="datetime64[D]"))
+    run = optimise(undated, formulas=["srkt"], predictions=["Hidden"], current=current, keep_gross_errors=True)
+    estimated = replace(used, constants={**used.constants, name: run.estimates[0].estimated or np.nan})
+    return abs(float(np.mean(cohort.seq - estimated.refraction(cohort))))
+
+
+def _advice_rates() -> Finding:
+    bilateral = Clinic(fellow_share=1)
+    clinics = {
+        "SRK/T is exact, SD 0.35 D": replace(bilateral, truth=RIGHT, error_sd=0.35),
+        "SRK/T is exact, SD 0.45 D": replace(bilateral, truth=RIGHT, error_sd=0.45),
+        "The same, fellow eyes correlated at 0.8": replace(
+            bilateral, truth=RIGHT, error_sd=0.45, fellow_correlation=0.8
+        ),
+        "No formula is exact, SD 0.45 D": bilateral,
+    }
+    rates = {}
+    for name, clinic in clinics.items():
+        population = clinic.simulate(200_000, 10**6)
+        currents = [off_by(RIGHT, population, dioptres) for dioptres in (0, 0.25, -0.25)]
+        rates[name] = [100 * np.mean(for_seeds(partial(says_change, clinic, current), CLINICS)) for current in currents]
+    return Finding(
+        "Keep or change",
+        f'The share of {CLINICS:,} simulated clinics that hear "change" for SRK/T, each with 100 eyes of 50 patients. '
+        "The targets are at most 5 % with the right constant, and at least 95 % when it is 0.25 D off.",
+        ["Clinic", "Right constant", "0.25 D hyperopic", "0.25 D myopic"],
+        [[name, *(f"{rate:.1f} %" for rate in row)] for name, row in rates.items()],
+        missed=[name for name, (false, *found) in rates.items() if false > 5 or min(found) < 95],
+    )
+
+
+def _estimates() -> Finding:
+    offsets = (-0.5, -0.25, 0.25, 0.5)
+    worst = {
+        FORMULAS[own.formula].title: [
+            max(max(for_seeds(partial(estimate_miss, own, eyes, dioptres), 50)) for eyes in (30, 300))
+            for dioptres in offsets
+        ]
+        for own in OWN
+    }
+    return Finding(
+        "The estimate for an undisclosed formula",
+        "Each of our formulas is passed as a bare column, rounded to 0.01 D. The figure is the mean error that is left "
+        "when the estimated constant goes back into the real formula, in dioptres: the worst of 50 simulated cohorts "
+        "each of 30 and 300 eyes. The target is 0.02 D. It assumes that the constant's scale is right.",
+        ["Formula", *(f"{dioptres:+g} D off" for dioptres in offsets)],
+        [[name, *(f"{miss:.4f}" for miss in row)] for name, row in worst.items()],
+        missed=[name for name, row in worst.items() if not max(row) <= 0.02],
+    )
+
+
+def findings() -> list[Finding]:
+    return [_advice_rates(), _estimates()]

@@ -1,0 +1,135 @@
+"""How often nominal 90 % intervals hold the truth."""
+
+from dataclasses import replace
+from functools import cache, partial
+from typing import Literal
+
+import numpy as np
+
+from iolopt.analyses.bootstrap import bootstrap_result
+from iolopt.analyses.cohort import Group
+from iolopt.analyses.fit import Fit, fit_group
+from iolopt.analyses.result import Intervals, certainty
+from iolopt.formulas import FORMULAS
+from iolopt.formulas.formula import Formula
+from iolopt.settings import ObjectiveName, Settings
+from iolopt.settings.bootstrap import BootstrapSettings
+from iolopt.simulation import Clinic
+from validation.study import Finding, for_seeds
+
+CLINIC = Clinic(fellow_share=0.9)
+SETTINGS = Settings(level=0.9)
+LOW, HIGH = 86, 94
+POPULATION = 300_000
+SHOWN = ("srkt", "hofferq", "holladay1", "haigis", "castrop")
+ROUGH: tuple[tuple[ObjectiveName, str], ...] = (
+    ("mean", "srkt"),
+    ("sd", "haigis"),
+    ("mae", "srkt"),
+    ("mae", "haigis"),
+    ("median", "srkt"),
+    ("median", "haigis"),
+    ("medae", "srkt"),
+    ("medae", "haigis"),
+    ("interval", "haigis"),
+)
+COHORTS = (
+    "Simulated cohorts in which 90 % of eyes have their fellow, with errors correlated at 0.5 that grow with lens "
+    "power. No formula is exact. The truth is each objective's optimum for a very large cohort. "
+    "A triplet shows the range over its three constants."
+)
+
+
+def _fit(formula: str, objective: ObjectiveName, eyes: int, seed: int) -> tuple[Fit[Formula], Settings]:
+    settings = replace(SETTINGS, objective=objective, seed=seed)
+    return fit_group(Group({}, CLINIC.simulate(eyes, seed)), FORMULAS[formula], settings), settings
+
+
+@cache
+def truth(formula: str, objective: ObjectiveName) -> list[float]:
+    fit, _ = _fit(formula, objective, POPULATION if objective in ("rms", "mean", "sd", "mae") else 40_000, 10**6)
+    assert fit.solution is not None
+    return fit.solution.constants.tolist()
+
+
+def _holds(intervals: Intervals | None, constants: list[float]) -> list[bool]:
+    assert intervals is not None
+    return [low <= value <= high for (low, high), value in zip(intervals.values(), constants, strict=True)]
+
+
+def optimise_holds(formula: str, objective: ObjectiveName, eyes: int, constants: list[float], seed: int) -> list[bool]:
+    return _holds(certainty(*_fit(formula, objective, eyes, seed))[0], constants)
+
+
+def bootstrap_holds(
+    formula: str, method: Literal["patients", "residuals"], eyes: int, constants: list[float], seed: int
+) -> list[bool]:
+    fit, settings = _fit(formula, "rms", eyes, seed)
+    return _holds(
+        bootstrap_result(fit, replace(settings, bootstrap=BootstrapSettings(1000, method))).intervals, constants
+    )
+
+
+def _table(title: str, method: str, sizes: list[int], rows: dict[str, list[np.ndarray]], judged: list[str]) -> Finding:
+    def cell(shares: np.ndarray) -> str:
+        return "–".join(dict.fromkeys(f"{share:.0f}" for share in (shares.min(), shares.max()))) + " %"
+
+    missed = [
+        f"{name} at {eyes} eyes"
+        for name in judged
+        for eyes, shares in zip(sizes, rows[name], strict=True)
+        if shares.min() < LOW - 0.5 or shares.max() >= HIGH + 0.5
+    ]
+    header = ["", *(f"{eyes} eyes" for eyes in sizes)]
+    return Finding(title, method, header, [[name, *map(cell, row)] for name, row in rows.items()], missed=missed)
+
+
+def _shares(trial: partial[list[bool]], cohorts: int) -> np.ndarray:
+    return 100 * np.mean(for_seeds(trial, cohorts), axis=0)
+
+
+def findings() -> list[Finding]:
+    sizes, rough_sizes, resampled_sizes = [20, 50, 100, 888], [20, 100], [100, 300, 888]
+    least_squares = {
+        FORMULAS[name].title: [
+            _shares(partial(optimise_holds, name, "rms", eyes, truth(name, "rms")), 2000) for eyes in sizes
+        ]
+        for name in SHOWN
+    }
+    others = {
+        f"`{objective}`, {FORMULAS[name].title}": [
+            _shares(partial(optimise_holds, name, objective, eyes, truth(name, objective)), 300) for eyes in rough_sizes
+        ]
+        for objective, name in ROUGH
+    }
+    methods: tuple[Literal["patients", "residuals"], ...] = ("patients", "residuals")
+    resampled = {
+        f"`{method}`, {FORMULAS[name].title}": [
+            _shares(partial(bootstrap_holds, name, method, eyes, truth(name, "rms")), 1000) for eyes in resampled_sizes
+        ]
+        for method in methods
+        for name in ("srkt", "haigis", "castrop")
+    }
+    return [
+        _table(
+            "90 % intervals of `optimise`",
+            f"The share of 2,000 cohorts whose interval held the truth; the target is {LOW} to {HIGH} %. {COHORTS}",
+            sizes,
+            least_squares,
+            list(least_squares),
+        ),
+        _table(
+            "90 % intervals of `optimise`, for the other objectives",
+            "The same with 300 cohorts, so each share is uncertain by about 3 points.",
+            rough_sizes,
+            others,
+            list(others),
+        ),
+        _table(
+            "90 % intervals of `bootstrap`",
+            "The same with 1,000 cohorts of 1,000 resamples. The target holds for `patients`, the default.",
+            resampled_sizes,
+            resampled,
+            [name for name in resampled if "patients" in name],
+        ),
+    ]
