@@ -40,6 +40,9 @@ class Source:
     file: str
     sheet: str | None = None
 
+    def __str__(self) -> str:
+        return f"{self.file} (sheet {self.sheet})" if self.sheet else self.file
+
 
 @dataclass(frozen=True, eq=False)
 class Eyes:

@@ -1,20 +1,56 @@
 """The account of a run's data: what was read, what was assumed and which rows were left out."""
 
+import datetime
+from collections import Counter
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
+from itertools import repeat
 
 import numpy as np
 
-from iolopt.arrays import Bools
+from iolopt.arrays import Bools, Ints
 from iolopt.eyes import Eyes
+
+# Rows that a sound export holds too.
+BY_REQUEST = "excluded on request"
+OUTSIDE_DATES = "outside the chosen dates"
+REPEATED = "repeated row"
+NOT_OPERATED = "no record of surgery"
+MARKED = "unsuitable eye or operation"
+FOLLOW_UP = "refraction too early or late"
+LOW_ACUITY = "low acuity"
+PENDING = "pending"
+NO_FAULT = {BY_REQUEST, OUTSIDE_DATES, REPEATED, NOT_OPERATED, MARKED, FOLLOW_UP, LOW_ACUITY}
+
+# Rows that someone should correct.
+MISSING = "missing value"
+IMPOSSIBLE = "impossible value"
+CONTRADICTORY = "contradictory values"
+SHIFTED = "shifted cells"
+NO_PARTNER = "no partner"
+GROSS_ERROR = "gross error"
+
+ROWS_NAMED = 5
 
 
 @dataclass(frozen=True)
 class InputFile:
     name: str
     sha256: str
+    encoding: str | None = None  # of a text file
 
 
 @dataclass(frozen=True)
+class ColumnRead:
+    file: str
+    sheet: str | None
+    header: str
+    read_as: str | None  # None: it was not used
+    unit: str | None
+    note: str
+
+
+@dataclass(frozen=True, slots=True)
 class Exclusion:
     file: str
     sheet: str | None
@@ -27,18 +63,51 @@ class Exclusion:
 
 @dataclass
 class Ledger:
-    rows: int = 0
+    rows: int = 0  # a row with both eyes counts twice, and rows that were joined count once
     files: list[InputFile] = field(default_factory=list)
+    columns: list[ColumnRead] = field(default_factory=list)
     excluded: list[Exclusion] = field(default_factory=list)
+    pending: list[Exclusion] = field(default_factory=list)  # recent surgeries with no refraction yet
+    last_surgery: datetime.date | None = None  # in the whole export, whichever rows were used
     notes: list[str] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)  # notes that need attention
+
+    @property
+    def causes(self) -> Counter[str]:
+        """How many rows left every formula for each cause, in the order of the rules."""
+        return Counter(exclusion.cause for exclusion in self.excluded if exclusion.formulas is None)
+
+    @property
+    def used(self) -> int:
+        return self.rows - self.causes.total() - len(self.pending)
+
+    @property
+    def faulty_share(self) -> float:
+        """The rows lost to a fault in the data, as a share of those that should have been usable."""
+        faulty = sum(count for cause, count in self.causes.items() if cause not in NO_FAULT)
+        return faulty / (faulty + self.used) if faulty else 0.0
+
+    def note(self, text: str) -> None:
+        if text not in self.notes:
+            self.notes.append(text)
 
     def exclude(self, eyes: Eyes, position: int, cause: str, reason: str, formulas: list[str] | None = None) -> None:
         source = eyes.source[position]
         row, side = int(eyes.row[position]), eyes.side[position]
         self.excluded.append(Exclusion(source.file, source.sheet, row, side, formulas, cause, reason))
 
+    def exclude_each(self, eyes: Eyes, positions: Ints, cause: str, reasons: Iterable[str]) -> None:
+        rows = zip(eyes.source[positions], eyes.row[positions].tolist(), eyes.side[positions], reasons, strict=False)
+        (self.pending if cause == PENDING else self.excluded).extend(
+            Exclusion(source.file, source.sheet, row, side, None, cause, reason) for source, row, side, reason in rows
+        )
+
     def without(self, eyes: Eyes, leaving: Bools, cause: str, reason: str) -> Eyes:
         """The other eyes, once those that are leaving have been listed."""
-        for position in np.flatnonzero(leaving).tolist():
-            self.exclude(eyes, position, cause, reason)
+        self.exclude_each(eyes, np.flatnonzero(leaving), cause, repeat(reason))
         return eyes.take(~leaving)
+
+
+def named_rows(rows: Sequence[int]) -> str:
+    more = f" and {len(rows) - ROWS_NAMED} more" if len(rows) > ROWS_NAMED else ""
+    return f"row{'s' * (len(rows) > 1)} {', '.join(map(str, rows[:ROWS_NAMED]))}{more}"

@@ -1,6 +1,5 @@
 """From the user's data to eyes."""
 
-import math
 from collections.abc import Sequence
 from os import PathLike
 from pathlib import Path
@@ -8,12 +7,18 @@ from typing import TYPE_CHECKING, Any, TypeAlias, Union
 
 import numpy as np
 
-from iolopt.arrays import Floats, Objects, factorise
 from iolopt.errors import InputError, suggestion
 from iolopt.eyes import MEASURES, Eyes
-from iolopt.intake.ledger import Ledger
-from iolopt.intake.sheets import Cells, Sheet, read_file, read_frame
-from iolopt.names import name_key
+from iolopt.intake.assemble import assemble
+from iolopt.intake.columns import NO_COLUMN, check_named_columns, no_such_column
+from iolopt.intake.files import read_frame, read_paths
+from iolopt.intake.join import combine
+from iolopt.intake.ledger import MARKED, MISSING, Ledger
+from iolopt.intake.marks import MARKING
+from iolopt.intake.records import LABEL, Records
+from iolopt.intake.requests import account_for_requests, mark_requests_in_eyes
+from iolopt.intake.rules import apply_rules
+from iolopt.intake.table import Table, read_table
 from iolopt.settings import Settings
 
 if TYPE_CHECKING:
@@ -21,107 +26,120 @@ if TYPE_CHECKING:
 
 Data: TypeAlias = Union[str, PathLike[str], Sequence[str | PathLike[str]], "pd.DataFrame", Eyes]
 
-NUMERIC = (*MEASURES, "r1", "r2", "k1", "k2", "rp1", "rp2", "sphere", "cylinder", "constant_used")
-COLUMNS_FOR = {"r": "r1 and r2, or k1 and k2", "seq": "seq, or sphere and cylinder"}
+COLUMNS_FOR = {
+    "r": ("r1", "r2", "r", "k1", "k2", "k"),
+    "seq": ("seq", "sphere", "auto_seq", "auto_sphere"),
+    "iol_power": ("iol_power", "iol_sphere", "iol_equivalent"),
+}
+HEADERS_FOR = {"r": "r1 and r2, k1 and k2, or k for a mean", "seq": "seq, or sphere and cylinder"}
+HEADERS_LISTED = 30
 
 
-def read_eyes(data: Data, settings: Settings, needs: Sequence[str]) -> tuple[Eyes, Ledger]:
-    """The eyes that have every measure in `needs` and no impossible value, and the account of the rest."""
+def read_eyes(
+    data: Data, settings: Settings, needs: Sequence[str], ledger: Ledger | None = None
+) -> tuple[Eyes, Ledger]:
+    """The eyes that have every measure in `needs` and break no rule, and the account of the rest.
+
+    The rules about outcomes apply only where "seq" is needed. A `ledger` that is passed in keeps what was
+    read before an error.
+    """
+    ledger = ledger or Ledger()
     if isinstance(data, Eyes):
-        eyes, ledger = data, Ledger()
+        eyes, records = data, _records_beside(data, settings, ledger)
     else:
-        sheet, ledger = _read_sheet(data, settings)
-        eyes = _eyes(sheet, settings)
-    ledger.rows = len(eyes)
+        records = _read_records(data, settings, "seq" in needs, ledger)
+        eyes = assemble(records, settings, needs, ledger)
     for name in needs:
-        if not eyes.has([name]).any():
-            raise InputError(
-                f"No {MEASURES[name].label} values were found. Head the column {COLUMNS_FOR.get(name, name)}."
-            )
-        eyes = ledger.without(
-            eyes, ~eyes.has([name]), "missing value", f"{MEASURES[name].label} is missing or not a number"
-        )
-    for name, measure in MEASURES.items():
-        values = eyes.measure(name)
-        impossible = (values < measure.low) | (values > measure.high)
-        for position in np.flatnonzero(impossible).tolist():
-            limits = f"{measure.low:g} to {measure.high:g} {measure.unit}"
-            ledger.exclude(
-                eyes, position, "impossible value", f"{measure.label} {values[position]:g} is outside {limits}"
-            )
-        eyes = eyes.take(~impossible)
+        if not np.isfinite(eyes.measure(name)).any() and not records.marked(MISSING).any():
+            raise _no_values(name, ledger)
+    eyes = apply_rules(eyes, records, settings, needs, ledger)
     if not len(eyes):
-        first = ledger.excluded[0]
-        raise InputError(f"No row can be used. In row {first.row}, for example, {first.reason}.")
+        raise no_usable_row(ledger)
+    _note_assumptions(eyes, ledger)
     return eyes, ledger
 
 
-def _read_sheet(data: Any, settings: Settings) -> tuple[Sheet, Ledger]:
-    if hasattr(data, "itertuples"):
-        return read_frame(data), Ledger()
-    paths = [data] if isinstance(data, str | PathLike) else data
-    if len(paths) != 1:
-        raise InputError("Give one file.")
-    sheet, file = read_file(Path(paths[0]), settings.sheet)
-    return sheet, Ledger(files=[file])
-
-
-def _eyes(sheet: Sheet, settings: Settings) -> Eyes:
-    columns = {cells.header.casefold(): cells for cells in sheet.columns}
-    count = len(sheet.rows)
-    numbers = {name: _numbers(columns[name]) if name in columns else np.full(count, np.nan) for name in NUMERIC}
-    for radius, power in (("r1", "k1"), ("r2", "k2")):
-        if radius not in columns and power in columns:
-            if settings.keratometer_index is None:
-                raise InputError(
-                    "K values need the keratometer index of the device that measured them; the wrong one costs "
-                    "0.5 D. Give --keratometer-index. The usual values are 1.3375 and 1.332."
-                )
-            numbers[radius] = 1000 * (settings.keratometer_index - 1) / np.where(numbers[power], numbers[power], np.nan)
-    if "seq" not in columns and "cylinder" in columns:
-        numbers["seq"] = numbers["sphere"] + np.nan_to_num(numbers["cylinder"]) / 2
-    numbers["r_back"] = (numbers["rp1"] + numbers["rp2"]) / 2
-    for name in ("r", "k1", "k2", "rp1", "rp2", "sphere", "cylinder"):
-        del numbers[name]
-    for header in (*settings.group_by, *settings.predictions):
-        if header.casefold() not in columns:
-            raise InputError(f"There is no column '{header}'. {suggestion(header, columns)}")
-    labelled = [name for name in ("lens", "biometer", "surgeon") if name in columns] + list(settings.group_by)
-    extra: dict[str, Any] = {}
-    if "patient" in columns:
-        extra["patient"] = factorise(name or row for row, name in enumerate(_texts(columns["patient"])))[0]
-    if "eye" in columns:
-        sides = _texts(columns["eye"])
-        extra["side"] = np.where((sides == "OD") | (sides == "OS"), sides, np.full(count, None))
-    eyes = Eyes.of(
-        count,
-        source=np.full(count, sheet.source),
-        row=sheet.rows,
-        labels={name: _labels(name, columns[name.casefold()], settings) for name in labelled},
-        predictions={header: _numbers(columns[header.casefold()]) for header in settings.predictions},
-        **numbers,
-        **extra,
+def no_usable_row(ledger: Ledger) -> InputError:
+    counts = {**ledger.causes, **({"pending": len(ledger.pending)} if ledger.pending else {})}
+    cause = max(counts, key=counts.__getitem__)
+    example = next(row for row in (*ledger.excluded, *ledger.pending) if row.cause == cause)
+    remedy = " If that column marks nothing of the kind, give --ignore HEADER." if cause == MARKED else ""
+    return InputError(
+        f"No row can be used ({', '.join(f'{cause}: {count}' for cause, count in counts.items())}). "
+        f"In row {example.row} of {example.file}, for example: {example.reason}.{remedy}"
     )
-    filled = [np.array([value != "" for value in cells.values])[cells.codes] for cells in sheet.columns]
-    return eyes.take(np.any(filled, axis=0))
 
 
-def _numbers(cells: Cells) -> Floats:
-    return np.array([_number(value) for value in cells.values])[cells.codes]
+def _records_beside(eyes: Eyes, settings: Settings, ledger: Ledger) -> Records:
+    for names, present in ((settings.group_by, eyes.labels), (settings.predictions, eyes.predictions)):
+        for name in (name for name in names if name not in present):
+            raise InputError(f"There is no column '{name}'. {suggestion(name, present)}")
+    records = Records({"row": eyes.row})
+    mark_requests_in_eyes(eyes, records, settings)
+    account_for_requests(records, list(eyes.labels), settings, ledger)
+    return records
 
 
-def _number(value: Any) -> float:
-    try:
-        return float(value)
-    except (TypeError, ValueError):
-        return math.nan
+def _read_records(data: Any, settings: Settings, outcomes: bool, ledger: Ledger) -> Records:
+    if hasattr(data, "itertuples"):
+        sheets = [read_frame(data, settings, ledger)]
+    else:
+        paths = [data] if isinstance(data, str | PathLike) else data
+        sheets = read_paths([Path(path) for path in paths], settings, ledger)
+    check_named_columns(sheets, settings)
+    tables = [read_table(sheet, settings, outcomes, ledger) for sheet in sheets]
+    records = combine(tables, settings, outcomes, ledger)
+    for name in settings.group_by:
+        if LABEL + name not in records:
+            raise no_such_column(name, sheets)
+    account_for_requests(records, [column.header for column in ledger.columns], settings, ledger)
+    if (
+        LABEL + "lens" not in records
+        and NO_COLUMN not in settings.columns.get("lens", ())
+        and "lens" not in settings.pool
+    ):
+        _check_no_lens_is_missed(tables)
+    for doubt in records.doubts.values():
+        ledger.note(f"{doubt} Until then they are not used.")
+    return records
 
 
-def _texts(cells: Cells) -> Objects:
-    return np.array([str(value).strip() for value in cells.values], dtype=object)[cells.codes]
+def _check_no_lens_is_missed(tables: Sequence[Table]) -> None:
+    for header in dict.fromkeys(header for table in tables for header in table.lens_like):
+        if len({model for table in tables for model in table.lens_like.get(header, ())}) > 1:
+            raise InputError(
+                f"The column '{header}' looks as if it names lens models, and each model needs its own constants. "
+                f'Give --column "lens={header}" if it does, or --column lens=none if all eyes have one model.'
+            )
 
 
-def _labels(name: str, cells: Cells, settings: Settings) -> Objects:
-    lenses = settings.lenses if name == "lens" else {}
-    spelling = {name_key(alias): lens for lens, own in lenses.items() for alias in (lens, *own.aliases)}
-    return np.array([spelling.setdefault(name_key(text), text) for text in _texts(cells)], dtype=object)
+def _no_values(name: str, ledger: Ledger) -> InputError:
+    label, names = MEASURES[name].label, COLUMNS_FOR.get(name, (name,))
+    read = dict.fromkeys(
+        f"'{column.header}'" for column in ledger.columns if (column.read_as or " ").partition(" ")[0] in names
+    )
+    wanted = HEADERS_FOR.get(name, name)
+    if read and not (
+        name == "r" and len(read) == 1 and any(column.read_as in ("r1", "r2", "k1", "k2") for column in ledger.columns)
+    ):
+        return InputError(
+            f"No {label} values were found in {' and '.join(read)}. The cells are empty or hold no numbers, or "
+            "they are formulas that were never calculated: then open the workbook in a spreadsheet and save it."
+        )
+    unused = list(dict.fromkeys(f"'{column.header}'" for column in ledger.columns if not column.read_as))
+    return InputError(
+        f"No {label} values were found. Head the column {wanted}, or name it as in --column {names[0]}=HEADER."
+        + (f" These columns were not used: {', '.join(unused[:HEADERS_LISTED])}." if unused else "")
+    )
+
+
+def _note_assumptions(eyes: Eyes, ledger: Ledger) -> None:
+    if ledger.columns and not any((column.read_as or "").partition(" ")[0] in MARKING for column in ledger.columns):
+        ledger.note(
+            "No column marks earlier refractive surgery, keratoconus, sulcus lenses or complications, "
+            "so such eyes must have been removed beforehand."
+        )
+    if ledger.causes[MARKED] > ledger.rows / 2:
+        ledger.warnings.append("Most rows are marked as unsuitable. If a column was misread, give --ignore HEADER.")
+    if automatic := np.count_nonzero(eyes.automatic_refraction):
+        ledger.note(f"{automatic} of the {len(eyes)} refractions are automatic.")

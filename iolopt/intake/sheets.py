@@ -1,106 +1,156 @@
-"""A file as columns of raw cells."""
+"""Rows of raw cells as a table: its header is found, and its columns are coded."""
 
-import csv
-import hashlib
-import io
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
-from itertools import count, islice, zip_longest
-from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from itertools import chain, count, islice, zip_longest
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import DTypeLike, NDArray
 
-from iolopt.arrays import Ints
-from iolopt.errors import InputError, suggestion
+from iolopt.arrays import Bools, Index, Ints
 from iolopt.eyes import Source
-from iolopt.intake.ledger import InputFile
+from iolopt.intake.headers import NUMERIC, is_band, read_header, unit_named
+from iolopt.intake.limits import check_limit
+from iolopt.intake.words import text, word_key
 
-if TYPE_CHECKING:
-    import pandas as pd
+Row = Sequence[Any]
 
-ROWS_AT_ONCE = 2000
-ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "cp1252", "gb18030", "cp932"]
+ROWS_AT_ONCE = 500
+ROWS_ABOVE_HEADER = 100
+CLEAR_HEADER = 5  # with this many known columns, the search ends
 
 
-@dataclass(frozen=True, eq=False)
-class Cells:
+class Cells(NamedTuple):
     """A column as its distinct values and a code for each row, so that each value is parsed once."""
 
     header: str
     values: list[Any]
     codes: Ints
 
+    def parsed(self, parse: Callable[[Any], Any], kind: DTypeLike = float) -> NDArray[Any]:
+        return np.array([parse(value) for value in self.values], dtype=kind)[self.codes]
 
-@dataclass(frozen=True, eq=False)
-class Sheet:
+    def filled(self) -> Bools:
+        return self.parsed(lambda value: not isinstance(value, str) or value.strip(" \t\xa0\x1a") != "", bool)
+
+    def take(self, index: Index) -> "Cells":
+        """These rows, with only the values that they hold."""
+        codes = self.codes[index]
+        held = np.bincount(codes, minlength=len(self.values)) > 0
+        if held.all():
+            return Cells(self.header, self.values, codes)
+        values = [self.values[code] for code in np.flatnonzero(held).tolist()]
+        return Cells(self.header, values, (np.cumsum(held) - 1)[codes])
+
+
+class Sheet(NamedTuple):
     source: Source
     columns: list[Cells]
-    rows: Ints
+    rows: Ints  # as the user sees them
+    overflowing: Bools  # the row of a text file has more cells than the header
 
-
-def read_file(path: Path, sheet_name: str | None) -> tuple[Sheet, InputFile]:
-    try:
-        content = path.read_bytes()
-    except OSError as error:
-        raise InputError(f"Cannot read {path}: {error.strerror}. Check the path.") from None
-    if path.suffix.lower() == ".xlsx":
-        sheet = _read_workbook(path.name, content, sheet_name)
-    else:
-        sheet = _read_text(path.name, content)
-    return sheet, InputFile(path.name, hashlib.sha256(content).hexdigest())
-
-
-def read_frame(frame: "pd.DataFrame") -> Sheet:
-    cells = frame.astype(object).where(frame.notna(), "")
-    return _sheet(Source("DataFrame"), [list(frame.columns), *cells.itertuples(index=False, name=None)])
-
-
-def _read_workbook(name: str, content: bytes, sheet_name: str | None) -> Sheet:
-    from python_calamine import CalamineError, CalamineWorkbook
-
-    try:
-        workbook = CalamineWorkbook.from_filelike(io.BytesIO(content))
-        sheet_name = sheet_name or workbook.sheet_names[0]
-        if sheet_name not in workbook.sheet_names:
-            raise InputError(f"{name} has no sheet '{sheet_name}'. {suggestion(sheet_name, workbook.sheet_names)}")
-        rows = workbook.get_sheet_by_name(sheet_name).to_python(skip_empty_area=False)
-    except CalamineError:
-        raise InputError(f"{name} is not a readable workbook. Save it again as xlsx or CSV.") from None
-    return _sheet(Source(name, sheet_name), rows)
-
-
-def _read_text(name: str, content: bytes) -> Sheet:
-    from charset_normalizer import from_bytes
-
-    text = from_bytes(content, cp_isolation=ENCODINGS).best()
-    if text is None:
-        raise InputError(f"{name} is not readable text. Save it again as xlsx or as CSV in UTF-8.")
-    try:
-        return _sheet(Source(name), csv.reader(io.StringIO(str(text), newline="")))
-    except csv.Error as error:
-        raise InputError(f"{name} is not a readable CSV file ({error}). Save it again as xlsx or CSV.") from None
-
-
-def _sheet(source: Source, rows: Iterable[Sequence[Any]]) -> Sheet:
-    remaining = iter(rows)
-    headers = [str(header).strip() for header in next(remaining, [])]
-    code_of: list[dict[Any, int]] = [defaultdict(count().__next__) for _ in headers]
-    codes: list[list[Ints]] = [[] for _ in headers]
-    for chunk in _chunks(remaining):
-        columns = zip_longest(headers, *chunk, fillvalue="")
-        for lookup, parts, column in zip(code_of, codes, columns, strict=False):
-            parts.append(np.fromiter(map(lookup.__getitem__, column[1:]), dtype=np.intp))
-    if not headers or not codes[0]:
-        raise InputError(
-            f"{source.file} has no rows under a header. Put the column names in row 1 and one eye in each "
-            "row below, or choose another sheet with --sheet."
+    def take(self, index: Bools) -> "Sheet":
+        if index.all():
+            return self
+        return Sheet(
+            self.source, [cells.take(index) for cells in self.columns], self.rows[index], self.overflowing[index]
         )
-    cells = [Cells(*column) for column in zip(headers, map(list, code_of), map(np.concatenate, codes), strict=True)]
-    return Sheet(source, cells, np.arange(len(cells[0].codes)) + 2)
 
 
-def _chunks(rows: Iterator[Sequence[Any]]) -> Iterator[list[Sequence[Any]]]:
+def header_score(row: Row, given: Collection[str]) -> int:
+    """How many columns this row names, or 0 where it could be a title or a patient's data.
+
+    `given` holds the keys of the headers that the user named.
+    """
+    cells = [shown for shown in map(text, row) if shown]
+    numbers = sum(not any(map(str.isalpha, cell)) for cell in cells)
+    if len(cells) < 2 or 3 * numbers > len(cells):
+        return 0
+    own = {word_key(cell) for cell in cells}.intersection(given) if given else set()
+    headers = [read_header(cell) for cell in cells if not own or word_key(cell) not in own]
+    names = {header.name or header.note for header in headers if header.known}
+    telling = own or names.intersection(NUMERIC) or names >= {"patient", "eye"}
+    return len(names) + len(own) if telling and len(names) + len(own) > 1 else 0
+
+
+def find_header(top: Iterable[Row], given: Collection[str]) -> tuple[int, int]:
+    """The score and the position of the best header among the first rows."""
+    best = 0, 0
+    for position, row in enumerate(islice(top, ROWS_ABOVE_HEADER)):
+        score = header_score(row, given)
+        if score > best[0]:
+            best = score, position
+        elif best[0] >= CLEAR_HEADER:
+            break
+    return best
+
+
+def table_in(source: Source, rows: Iterable[Row], given: Collection[str]) -> Sheet | None:
+    """None where no row is a header."""
+    remaining = iter(rows)
+    top = list(islice(remaining, ROWS_ABOVE_HEADER + 1))
+    check_limit(source.file, "columns", max(map(len, top), default=0))
+    score, position = find_header(top, given)
+    if not score:
+        return None
+    headers = [text(cell) for cell in top[position]]
+    if position:
+        headers = _under_bands(headers, top[position - 1])
+    start = position + 1
+    units = [text(cell) for cell in top[start]] if start < len(top) else []
+    if any(units) and all(unit_named(unit) for unit in units if word_key(unit)):
+        headers = [f"{name} {unit}".strip() for name, unit in zip_longest(headers, units, fillvalue="")]
+        start += 1
+    return coded(source, headers, chain(top[start:], remaining), first_row=start + 1)
+
+
+def coded(source: Source, headers: Sequence[str], rows: Iterator[Row], first_row: int) -> Sheet:
+    width = len(headers)
+    code_of: list[dict[Any, int]] = [defaultdict(count().__next__) for _ in headers]
+    codes: list[list[Ints]] = [[np.empty(0, dtype=np.intp)] for _ in headers]
+    overflowing: list[int] = []
+    total = 0
     while chunk := list(islice(rows, ROWS_AT_ONCE)):
-        yield chunk
+        if set(map(len, chunk)) != {width}:
+            overflowing += [total + at for at, row in enumerate(chunk) if any(map(text, row[width:]))]
+            chunk = [row if len(row) == width else [*row[:width], *[""] * (width - len(row))] for row in chunk]
+        for lookup, parts, column in zip(code_of, codes, zip(*chunk, strict=True), strict=True):
+            parts.append(np.fromiter(map(lookup.__getitem__, column), np.intp, len(chunk)))
+        total += len(chunk)
+        check_limit(source.file, "rows", total)
+        check_limit(source.file, "cells", total * width)
+    columns = [
+        Cells(header, list(lookup), np.concatenate(codes.pop(0)))
+        for header, lookup in zip(distinct_headers(headers), code_of, strict=True)
+    ]
+    return Sheet(source, columns, np.arange(total) + first_row, np.isin(np.arange(total), overflowing))
+
+
+def distinct_headers(headers: Sequence[str]) -> list[str]:
+    """So that --column can name any of them."""
+    seen: dict[str, int] = defaultdict(int)
+    names = []
+    for position, header in enumerate(headers):
+        seen[header] += 1
+        names.append(
+            f"{header} ({seen[header]})" if header and seen[header] > 1 else header or f"column {position + 1}"
+        )
+    return names
+
+
+def _under_bands(headers: Sequence[str], above: Row) -> list[str]:
+    """Headers with the 'Pre-op', 'Post-op', 'OD' or 'OS' that spans them in the row above."""
+    bands = [text(cell) for cell in above]
+    if not any(map(is_band, bands[1:])):
+        return list(headers)
+    named, band = [], ""
+    for header, cell in zip(headers, chain(bands, [""] * len(headers)), strict=False):
+        if cell:
+            band = cell if is_band(cell) else ""
+        # Of 'Post-op refraction' above 'Sphere', the first words may be all that makes a spelling.
+        words = band.split()
+        choices = [f"{' '.join(words[:length])} {header}" for length in range(len(words), 0, -1)] if header else [cell]
+        known = [choice for choice in choices if read_header(choice).known]
+        named.append(known[0] if known else choices[0] if choices and read_header(header).name in NUMERIC else header)
+    return named

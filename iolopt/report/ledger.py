@@ -1,46 +1,93 @@
 """The account of the data, which ends every job's document."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
-from iolopt.intake.ledger import Ledger
-from iolopt.report.document import Block, Document, Paragraph, Table, columns_of
+from iolopt.intake.ledger import NO_FAULT, ColumnRead, Exclusion, Ledger
+from iolopt.report.document import Block, Column, Document, Paragraph, Table, columns_of
 
 ROWS_IN_BRIEF = 8
 
 
 def with_ledger(document: Document, ledger: Ledger) -> Document:
-    return replace(
-        document,
-        answer=[*document.answer, *_brief(ledger)],
-        evidence=[*document.evidence, _excluded_table(ledger)],
+    tables = [causes_table(ledger), _rows_table("Rows left out", ledger.excluded, "excluded")]
+    if ledger.pending:
+        tables.append(_rows_table("Waiting for a refraction", ledger.pending, "pending"))
+    if ledger.columns:
+        tables.append(columns_table(ledger.columns, "columns"))
+    return replace(document, answer=[*document.answer, *_brief(ledger)], evidence=[*document.evidence, *tables])
+
+
+def causes_table(ledger: Ledger) -> Table:
+    counts = {"used": ledger.used, "pending": len(ledger.pending), **ledger.causes, "all rows": ledger.rows}
+    if not ledger.pending:
+        del counts["pending"]
+    columns = [Column("outcome", "Rows", list(counts)), Column("rows", "Count", list(counts.values()), "d")]
+    return Table("What became of the rows", columns)
+
+
+def columns_table(read: Sequence[ColumnRead], name: str | None = None) -> Table:
+    column = columns_of(read)
+    places = [column("file", "File", lambda row: row.file), column("sheet", "Sheet", lambda row: row.sheet)]
+    return Table(
+        "Columns as read",
+        [
+            *(place for place in places if name or len(set(place.values)) > 1),
+            column("header", "Header", lambda row: row.header),
+            column("read_as", "Read as", lambda row: row.read_as or "not used"),
+            column("unit", "Unit", lambda row: row.unit or ""),
+            column("note", "Note", lambda row: row.note),
+        ],
+        name=name,
     )
 
 
 def _brief(ledger: Ledger) -> list[Block]:
-    whole = sum(exclusion.formulas is None for exclusion in ledger.excluded)
-    counts = f"Rows read: {ledger.rows}. Left out: {whole}."
-    if partly := len(ledger.excluded) - whole:
+    causes = ledger.causes
+    counts = f"Rows read: {ledger.rows}. Left out: {causes.total()}"
+    counts += f" ({', '.join(f'{cause}: {count}' for cause, count in causes.items())})." if causes else "."
+    if partly := len(ledger.excluded) - causes.total():
         counts += f" Left out of some formulas: {partly}."
-    lines = [counts]
-    for exclusion in ledger.excluded[:ROWS_IN_BRIEF]:
-        formulas = f" (left out of {', '.join(exclusion.formulas)})" if exclusion.formulas else ""
-        lines.append(f"{exclusion.file}, row {exclusion.row}: {exclusion.reason}{formulas}")
+    if ledger.pending:
+        counts += f" Waiting for a refraction: {len(ledger.pending)}."
+    # The rows that someone should correct come first.
+    shown = sorted(ledger.excluded, key=lambda row: (row.cause in NO_FAULT, row.formulas is not None))[:ROWS_IN_BRIEF]
+    several_sheets = len({(column.file, column.sheet) for column in ledger.columns}) > len(ledger.files)
+    lines = [counts, *(_line(exclusion, several_sheets) for exclusion in shown)]
     if len(ledger.excluded) > ROWS_IN_BRIEF:
-        lines.append(f"The other {len(ledger.excluded) - ROWS_IN_BRIEF} are in excluded.csv.")
-    return [Paragraph(line) for line in (*lines, *ledger.notes)]
+        lines.append(f"The other {len(ledger.excluded) - ROWS_IN_BRIEF} are in the run's table of rows left out.")
+    return [
+        *(Paragraph(line) for line in (*lines, *_decisive_columns(ledger), *ledger.notes)),
+        *(Paragraph(warning, attention=True) for warning in ledger.warnings),
+    ]
 
 
-def _excluded_table(ledger: Ledger) -> Table:
-    column = columns_of(ledger.excluded)
+def _line(row: Exclusion, with_sheet: bool) -> str:
+    sheet = f", sheet {row.sheet}" if with_sheet and row.sheet else ""
+    formulas = f" (left out of {', '.join(row.formulas)})" if row.formulas else ""
+    return f"{row.file}{sheet}, row {row.row}{f' ({row.side})' if row.side else ''}: {row.reason}{formulas}"
+
+
+def _decisive_columns(ledger: Ledger) -> list[str]:
+    """The choices that would do most harm if they were wrong, unless the headers are our own names."""
+    decisive = ("seq", "sphere", "cylinder", "iol_power", "iol_sphere", "iol_equivalent", "lens")
+    read = [column for column in ledger.columns if column.read_as in decisive and column.header != column.read_as]
+    choices = dict.fromkeys(f"'{column.header}' as {column.read_as}" for column in read)
+    return [f"Read {', '.join(choices)}."] if choices else []
+
+
+def _rows_table(title: str, rows: Sequence[Exclusion], name: str) -> Table:
+    column = columns_of(rows)
     return Table(
-        "Rows left out",
+        title,
         [
             column("file", "File", lambda row: row.file),
             column("sheet", "Sheet", lambda row: row.sheet),
             column("row", "Row", lambda row: row.row, "d"),
             column("side", "Side", lambda row: row.side),
             column("formulas", "Left out of", lambda row: " ".join(row.formulas or ["all"])),
+            column("cause", "Cause", lambda row: row.cause),
             column("reason", "Reason", lambda row: row.reason),
         ],
-        name="excluded",
+        name=name,
     )

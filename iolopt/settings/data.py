@@ -1,5 +1,6 @@
 """The settings for reading a clinic's files and choosing the eyes."""
 
+import datetime
 from dataclasses import dataclass, field
 from typing import Annotated, Literal, TypeAlias
 
@@ -8,13 +9,42 @@ from annotated_types import Interval
 from iolopt.settings.clinic import LensSettings
 
 KeratometerIndex: TypeAlias = Annotated[float, Interval(ge=1.3, le=1.4)]
+Weeks: TypeAlias = Annotated[float, Interval(ge=0, le=5200)]
+Suspicion: TypeAlias = Literal["target", "prediction", "scatter", "sign", "columns"]
+
+
+@dataclass(frozen=True)
+class BiometerSettings:
+    aliases: tuple[str, ...] = ()
+    keratometer_index: KeratometerIndex | None = None
+    sum_of_segments: bool | None = None
 
 
 @dataclass(frozen=True)
 class DataSettings:
-    sheet: str | None = None
-    keratometer_index: KeratometerIndex | None = None
+    sheet: tuple[str, ...] = ()
+    encoding: str | None = None
+    columns: dict[str, tuple[str, ...]] = field(default_factory=dict)
+    ignore: tuple[str, ...] = ()
     predictions: tuple[str, ...] = ()
+
+    keratometer_index: KeratometerIndex | None = None
+    sum_of_segments: bool | None = None
+    toric_power: Literal["sphere", "equivalent"] | None = None
+    acuity_scale: Literal["decimal", "logmar", "letters"] | None = None
+    date_order: Literal["dmy", "mdy"] | None = None
+    refraction_distance: Annotated[float, Interval(ge=2, le=8)] = 6.0
+
+    since: str | datetime.date | None = None
+    until: str | datetime.date | None = None
+    # Its values may be patient numbers, so it stays out of every report. The ledger describes it instead.
+    exclude: dict[str, tuple[str, ...]] = field(default_factory=dict, repr=False, metadata={"detail": True})
+    minimum_acuity: Annotated[float, Interval(ge=0, le=2)] = 0.8
+    follow_up_weeks: tuple[Weeks, Weeks] = (4.0, 26.3)
+    keep_gross_errors: bool = False
+    confirm: tuple[Suspicion, ...] = ()
+
     lenses: dict[str, LensSettings] = field(default_factory=dict)
+    biometers: dict[str, BiometerSettings] = field(default_factory=dict)
     group_by: tuple[str, ...] = ()
     pool: tuple[Literal["lens", "biometer"], ...] = ()

@@ -23,13 +23,22 @@ def validate(values: dict[str, Any]) -> Settings:
     try:
         return _adapter().validate_python([values])[0]
     except ValidationError as error:
-        raise InputError(_explain(error.errors()[-1])) from None
+        problem = error.errors()[-1]
+    if problem["type"] == "tuple_type" and isinstance(problem["input"], str | int | float):
+        return validate(_as_list_of_one(values, problem["loc"][1:]))
+    raise InputError(_explain(problem))
+
+
+def _as_list_of_one(section: Any, path: Sequence[str | int]) -> Any:
+    """People write `sheet: 2026` and `aliases: SN6AT*` without brackets."""
+    return {**section, path[0]: _as_list_of_one(section[path[0]], path[1:])} if path else [section]
 
 
 @cache
 def _adapter() -> TypeAdapter[list[Settings]]:
     # Only an adapter of a container takes a configuration and hands it down to plain dataclasses.
-    return TypeAdapter(list[Settings], config=ConfigDict(extra="forbid", allow_inf_nan=False))
+    config = ConfigDict(extra="forbid", allow_inf_nan=False, coerce_numbers_to_str=True)
+    return TypeAdapter(list[Settings], config=config)
 
 
 def _explain(problem: ErrorDetails) -> str:
@@ -40,6 +49,8 @@ def _explain(problem: ErrorDetails) -> str:
         return f"Unknown setting '{setting}'. {suggestion(keys[-1], _keys_under(keys[:-1]))}"
     if setting == "format_version":
         return "This release reads format_version 1. Upgrade iolopt to use this configuration."
+    if keys[:1] == ["exclude"]:  # its keys and values could be patient numbers
+        return "The setting 'exclude' should give a list of values for each column, as in {surgeon: [A, B]}."
     if problem["type"] in EXPECTED_SHAPES:
         return f"The setting '{setting}' {EXPECTED_SHAPES[problem['type']]}."
     return f"The setting '{setting}' cannot be {problem['input']!r}. {problem['msg'].replace('Input', 'It', 1)}."

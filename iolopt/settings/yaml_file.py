@@ -8,9 +8,30 @@ import yaml
 from iolopt.errors import InputError
 
 NULLS = ("", "~", "null", "Null", "NULL")
+MOST_BYTES = 1_000_000
+MOST_LEVELS = 20
+MOST_VALUES = 200_000
 
 
 class TextLoader(yaml.BaseLoader):
+    """It counts what aliases stand for too, since a few of them can unfold into billions of values."""
+
+    def __init__(self, stream: bytes) -> None:
+        super().__init__(stream)
+        self.levels = self.values = 0
+        self.values_in: dict[int, int] = {}
+
+    def compose_node(self, parent: yaml.Node | None, index: Any) -> Any:
+        before, self.levels = self.values, self.levels + 1
+        if self.levels > MOST_LEVELS:
+            raise InputError(f"is nested deeper than the limit of {MOST_LEVELS} levels")
+        node = super().compose_node(parent, index)
+        self.values = before + self.values_in.setdefault(id(node), self.values - before + 1)
+        if self.values > MOST_VALUES:
+            raise InputError(f"has more than the limit of {MOST_VALUES:,} values")
+        self.levels -= 1
+        return node
+
     def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
         mapping = super().construct_mapping(node, deep)
         seen = set()
@@ -18,12 +39,23 @@ class TextLoader(yaml.BaseLoader):
             if key.value in seen:
                 raise yaml.MarkedYAMLError(problem=f"'{key.value}' is set twice", problem_mark=key.start_mark)
             seen.add(key.value)
+        inherited = mapping.pop("<<", [])
+        for base in inherited if isinstance(inherited, list) else [inherited]:
+            if not isinstance(base, dict):
+                raise yaml.MarkedYAMLError(problem="'<<' must name a section", problem_mark=node.start_mark)
+            mapping = base | mapping
         return {key: value for key, value in mapping.items() if value not in NULLS}
 
 
 def read_yaml(path: Path) -> dict[str, Any]:
     try:
-        content = yaml.load(path.read_bytes(), TextLoader)
+        with path.open("rb") as file:
+            written = file.read(MOST_BYTES + 1)
+        if len(written) > MOST_BYTES:
+            raise InputError(f"is larger than the limit of {MOST_BYTES:,} bytes")
+        content = yaml.load(written, TextLoader)
+    except InputError as error:
+        raise InputError(f"The configuration {path} {error}. Check that it is the right file.") from None
     except OSError as error:
         raise InputError(f"Cannot read the configuration {path}: {error.strerror}. Check the path.") from None
     except yaml.MarkedYAMLError as error:

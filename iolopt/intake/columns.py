@@ -1,0 +1,184 @@
+"""Which column of a table holds what. Where two could, the user is asked."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from iolopt.errors import InputError, suggestion
+from iolopt.intake import spellings
+from iolopt.intake.headers import BEFORE_SURGERY, BIOMETRY, OUTCOME, POWER, REFRACTION, Header, read_header
+from iolopt.intake.marks import MARKING, holds_measurements
+from iolopt.intake.numbers import UNREADABLE, number, refraction
+from iolopt.intake.sheets import Cells, Sheet
+from iolopt.intake.words import is_missing, keys_of, plain, text, word_key
+from iolopt.settings import Settings
+
+NO_COLUMN = "none"
+SEVERAL_ALLOWED = (*MARKING, *spellings.IDENTIFYING)
+# A second candidate for one of these is no reason to stop.
+DISPENSABLE = ("sex", "surgeon", "wtw", "constant_used", "follow_up")
+SAMPLE = 300
+
+
+class Column(NamedTuple):
+    cells: Cells
+    header: Header
+    chosen: bool = False  # by the user
+
+    def unused(self, note: str) -> "Column":
+        return self._replace(header=self.header._replace(name=None, note=note, doubtful=False))
+
+
+def find_column(sheet: Sheet, header: str) -> Cells | None:
+    """By its exact header, or else by one that differs only in case, spaces and punctuation."""
+    for same in (text, word_key):
+        matches = [cells for cells in sheet.columns if same(cells.header) == same(header)]
+        if matches:
+            return matches[0]
+    return None
+
+
+def column_named(name: str, sheet: Sheet, columns: Sequence[Column]) -> Column | None:
+    """By its header, or by the name of what it was read as."""
+    cells = find_column(sheet, name)
+    matches = [column for column in columns if column.cells is cells]
+    return next(iter(matches or [column for column in columns if column.header.name == name.casefold()]), None)
+
+
+def check_named_columns(sheets: Sequence[Sheet], settings: Settings) -> None:
+    for name in settings.columns:
+        if name not in spellings.COLUMNS:
+            raise InputError(f"--column cannot set '{name}'. {suggestion(name, spellings.COLUMNS)}")
+    groups = [*settings.columns.values(), *([header] for header in (*settings.predictions, *settings.ignore))]
+    for headers in groups:
+        if not any(header == NO_COLUMN or find_column(sheet, header) for header in headers for sheet in sheets):
+            raise no_such_column(headers[0] if headers else "", sheets)
+
+
+def no_such_column(header: str, sheets: Iterable[Sheet]) -> InputError:
+    headers = (cells.header for sheet in sheets for cells in sheet.columns)
+    return InputError(f"There is no column '{header}'. {suggestion(header, headers)}")
+
+
+def identify(sheet: Sheet, settings: Settings) -> list[Column]:
+    """Every column with its meaning. Each name is left with at most one column for each side."""
+    columns = [Column(cells, read_header(cells.header)) for cells in sheet.columns]
+    marks = {word_key(cells.header) for cells in sheet.columns}.intersection(keys_of(spellings.BIOMETER_EXPORT))
+    from_biometer = len(marks) > 1 and bool(marks & {"acquisitiondate", "alsd"})
+    columns = _with_choices(sheet, [_by_values(column, from_biometer) for column in columns], settings)
+    rivals: dict[tuple[str, str | None], list[int]] = defaultdict(list)
+    for position, column in enumerate(columns):
+        if column.header.name and column.header.name not in SEVERAL_ALLOWED:
+            rivals[column.header.name, column.header.side].append(position)
+    for (name, _), positions in rivals.items():
+        winner = _winner(sheet, name, [columns[position] for position in positions])
+        for position in positions:
+            if columns[position] is not winner:
+                note = f"'{winner.cells.header}' was read instead" if winner else f"it could be {name}: see --column"
+                columns[position] = columns[position].unused(note)
+    return columns
+
+
+def lens_models_in(column: Column) -> set[str]:
+    """The values of a column that was not read, if it looks as if it names lens models."""
+    cells, header = column.cells, column.header
+    if header.name or column.chosen or len(cells.values) > max(SAMPLE * 3, 1):
+        return set()
+    names = {plain(cell) for cell in cells.values if isinstance(cell, str) and number(cell) == UNREADABLE}
+    repeated = len(names) <= max(2, len(cells.codes) / 3)
+    modelled = 2 * sum(bool(re.search(spellings.LENS_MODEL, name)) for name in names) >= len(names)
+    words = plain(cells.header)
+    headed = re.search(spellings.LENS_HEADER, words) and not re.search(r"status|formula|serial|lot|date|grade", words)
+    answers = names <= {"yes", "y", "true", *keys_of(spellings.NO_WORDS)}
+    return names if not answers and ((modelled and repeated) or (headed and (modelled or repeated))) else set()
+
+
+def _by_values(column: Column, from_biometer: bool) -> Column:
+    """Some headers mean one thing or another, and the values tell which."""
+    cells, header = column.cells, column.header
+    if from_biometer and header.name in REFRACTION and "after" not in header.qualifiers:
+        return column.unused(BEFORE_SURGERY)
+    if header.name == "unsuitable" and holds_measurements(cells):
+        return Column(cells, Header())
+    if header.name not in ("lens", "keratometer_index", "seq") and not header.doubtful:
+        return column
+    values = np.array([refraction(cell) for cell in cells.values[:SAMPLE]])
+    numbers = values[np.isfinite(values)]
+    numeric = len(numbers) > np.count_nonzero(values == UNREADABLE)
+    if header.name == "lens":
+        is_power = numeric and 8 <= np.median(numbers) <= 35 and not re.search("typ|mod|name", word_key(cells.header))
+        is_power |= numeric and word_key(cells.header) == "iol" and bool((numbers % 1).any())
+        return Column(cells, header._replace(name="iol_power")) if is_power else column
+    key = word_key(cells.header)
+    if key == "se" and numeric and np.median(numbers) > 30:
+        return column.unused("by its size, the cornea's mean power")
+    if key == "n":
+        numeric = numeric and 1.3 <= np.median(numbers) <= 1.4
+    return Column(cells, Header()) if not numeric and (header.doubtful or key in ("n", "rx")) else column
+
+
+def _with_choices(sheet: Sheet, columns: list[Column], settings: Settings) -> list[Column]:
+    """The user's word comes before any spelling."""
+    position_of = {id(cells): position for position, cells in enumerate(sheet.columns)}
+
+    def positions(headers: Iterable[str]) -> list[int]:
+        return [position_of[id(cells)] for header in headers if (cells := find_column(sheet, header))]
+
+    for name, headers in settings.columns.items():
+        own = positions(headers)
+        displaced: tuple[str, ...] = (
+            POWER if name in POWER else OUTCOME if name == "seq" else () if name in MARKING else (name,)
+        )
+        displaced += {"sphere": ("seq",), "k1": ("r1", "r"), "k2": ("r2", "r"), "k": ("r1", "r2", "r", "k1", "k2")}.get(
+            name, ()
+        )
+        if own or NO_COLUMN in headers:
+            for position, column in enumerate(columns):
+                if column.header.name in (displaced if own else (name,)) and not column.chosen:
+                    columns[position] = column.unused("set aside by --column")
+        for position in own:
+            header = read_header(columns[position].cells.header)._replace(name=name, note="", doubtful=False)
+            columns[position] = Column(columns[position].cells, header, chosen=True)
+    for headers, note in ((settings.predictions, "a prediction"), (settings.ignore, "ignored on request")):
+        for position in positions(headers):
+            if not columns[position].chosen and (note != "a prediction" or columns[position].header.name != "target"):
+                columns[position] = columns[position].unused(note)._replace(chosen=True)
+    return columns
+
+
+def _winner(sheet: Sheet, name: str, rivals: list[Column]) -> Column | None:
+    if len(rivals) > 1:
+        rivals = [column for column in rivals if not all(map(is_missing, column.cells.values))] or rivals[:1]
+    sure = [column for column in rivals if not column.header.doubtful]
+    if not sure:
+        return None
+    said_after = [column for column in rivals if column.header.qualifiers & {"after", "implanted"}]
+    if not any(column.header.doubtful for column in said_after) and (said_after or sure[0].cells.header == name):
+        rivals = sure
+    if all(_same_values(column.cells, sure[0].cells) for column in rivals if column is not sure[0]):
+        return sure[0]
+    if name == "patient":
+        order = (*keys_of(spellings.COLUMNS[name])[:-1], "patient")
+        keys = [word_key(column.cells.header) for column in rivals]
+        return rivals[int(np.argmin([order.index(key) if key in order else len(order) for key in keys]))]
+    if name not in (*OUTCOME, *POWER, *BIOMETRY):
+        exact = [column for column in rivals if column.cells.header == name and name != "lens"]
+        models = [column for column in rivals if "model" in word_key(column.cells.header)]
+        for preferred in (said_after, models, exact):
+            if len(preferred) == 1:
+                return preferred[0]
+    if name in DISPENSABLE:
+        return None
+    headers = [f"'{column.cells.header}'" for column in rivals]
+    what = "the refraction after surgery" if name in OUTCOME else "the implanted power" if name in POWER else name
+    raise InputError(
+        f"In {sheet.source}, {' and '.join(headers)} could each be {what}. "
+        f'Say which, as in --column "{name}={rivals[-1].cells.header}".'
+    )
+
+
+def _same_values(one: Cells, other: Cells) -> bool:
+    return bool(np.array_equal(one.parsed(text, object), other.parsed(text, object)))

@@ -1,0 +1,108 @@
+"""Dates in cells, and the period that the user chooses."""
+
+import datetime
+import re
+from typing import Any
+
+import numpy as np
+
+from iolopt.arrays import Dates
+from iolopt.errors import InputError
+from iolopt.intake.sheets import Cells
+from iolopt.intake.words import plain, text
+
+Day = datetime.date | None
+
+EXCEL_DAY_ZERO = datetime.date(1899, 12, 30)
+EXCEL_DAYS = (25_000, 75_000)  # 1968 to 2105
+MONTHS = "ja|ene f mar|mrz a[pvb]r ma[iy] jun|juin jul|juil a[uog] sep o[ck]t nov d[ei][cz]"
+FEWEST_SWAPPED = 5
+
+
+def read_dates(cells: Cells, order: str | None) -> tuple[Dates, str | None]:
+    """The dates, with NaT for those whose day and month cannot be told; and if there are such, what to do."""
+    doubt: str | None = None
+    readings = [_readings(cell) for cell in cells.values]
+    proven = {
+        "dmy" if day_first else "mdy" for day_first, month_first in readings if bool(day_first) != bool(month_first)
+    }
+    unsettled = [code for code, (first, second) in enumerate(readings) if first and second and first != second]
+    if len(proven) == 1 and not order:
+        (order,) = proven
+    if proven and not unsettled and _swapped_by_excel(cells):
+        doubt = (
+            f"In '{cells.header}', only the days up to 12 are stored as dates, so a spreadsheet has probably swapped "
+            "their day and month. Export the dates again as year-month-day."
+        )
+        return np.full(len(cells.codes), "NaT", dtype="datetime64[D]"), doubt
+    days = [(second or first) if order == "mdy" else (first or second) for first, second in readings]
+    if unsettled and not order:
+        doubt = f"The dates in '{cells.header}' could have the day or the month first. Give --date-order dmy or mdy."
+        # The dates that read the same either way would be an odd sample of the eyes.
+        days = [None] * len(days)
+    return np.array(days, dtype="datetime64[D]")[cells.codes], doubt
+
+
+def chosen_day(value: str | datetime.date, option: str, order: str | None) -> np.datetime64:
+    """A date, a month, a year or a time before today. For --until, a month or a year ends on its last day."""
+    written = text(value)
+    if re.fullmatch(r"\d{4}(-(0[1-9]|1[0-2]))?", written):
+        period = np.datetime64(written)
+        return (period + 1).astype("datetime64[D]") - 1 if option == "until" else period.astype("datetime64[D]")
+    span = r"(?:the )?(?:last |past )?(\d{1,4})? ?(d|days?|w|weeks?|m|months?|y|years?)(?: ago)?|today"
+    if found := re.fullmatch(span, plain(written)):
+        return _before_today(int(found[1] or 1), found[2][0]) if found[2] else _before_today(0, "d")
+    (day,), doubt = read_dates(Cells(f"--{option}", [written], np.zeros(1, dtype=np.intp)), order)
+    if np.isnat(day):
+        problem = "could have the day or the month first" if doubt else "is not a date"
+        raise InputError(f"--{option} '{written}' {problem}. Write it like 2025-03-31, 2025-03 or '12 months'.")
+    return day
+
+
+def _before_today(amount: int, unit: str) -> np.datetime64:
+    today = datetime.date.today()
+    if unit in "dw":
+        return np.datetime64(today) - amount * (7 if unit == "w" else 1)
+    month = np.datetime64(today, "M") - amount * (12 if unit == "y" else 1)
+    return min(month.astype("datetime64[D]") + today.day - 1, (month + 1).astype("datetime64[D]") - 1)
+
+
+def _readings(cell: Any) -> tuple[Day, Day]:
+    """With the day first, and with the month first. They are the same where the order is not in question."""
+    if isinstance(cell, datetime.date):
+        day: Day = datetime.date(cell.year, cell.month, cell.day)
+        return day, day
+    written = text(cell)
+    if found := re.match(r"(\d{4})[-/.年 ] ?(\d\d?)[-/.月 ] ?(\d\d?)(?!\d)|(\d{4})(\d\d)(\d\d)(?:$|[T .])", written):
+        day = _day(*map(int, filter(None, found.groups())))
+    elif found := re.match(r"(\d\d?)[-/. ] ?(\d\d?)[-/. ] ?(\d{4}|\d\d)(?!\d)", written):
+        first, second, year = map(int, found.groups())
+        return _day(year, second, first), _day(year, first, second)
+    elif re.fullmatch(r"\d{5}([.,]\d+)?", written) and EXCEL_DAYS[0] < int(written[:5]) < EXCEL_DAYS[1]:
+        day = EXCEL_DAY_ZERO + datetime.timedelta(int(written[:5]))
+    else:
+        day = _with_month_name(plain(written))
+    return day, day
+
+
+def _with_month_name(written: str) -> Day:
+    day, month = r"(?P<day>\d\d?)(?:st|nd|rd|th|er)?", r"(?P<month>[a-z]{3,})"
+    for pattern in (rf"\b{day} ?{month} ?", rf"{month} {day} "):
+        if found := re.search(rf"{pattern}(?P<year>\d{{4}}|\d\d)\b", written):
+            for number, start in enumerate(MONTHS.split(), 1):
+                if re.match(start, found["month"]):
+                    return _day(int(found["year"]), number, int(found["day"]))
+    return None
+
+
+def _day(year: int, month: int, day: int) -> Day:
+    try:
+        return datetime.date(year if year > 99 else year + (2000 if year < 70 else 1900), month, day)
+    except ValueError:
+        return None
+
+
+def _swapped_by_excel(cells: Cells) -> bool:
+    """Opened with the other order, a file's dates become wrong where they can, and stay text where they cannot."""
+    days = [cell.day for cell in cells.values if isinstance(cell, datetime.date)]
+    return len(days) >= FEWEST_SWAPPED and max(days) <= 12

@@ -1,0 +1,161 @@
+"""From paths, folders or a DataFrame to the tables that hold eyes."""
+
+import hashlib
+from collections.abc import Collection, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from iolopt.errors import InputError, suggestion
+from iolopt.eyes import Source
+from iolopt.intake.headers import OUTCOME, read_header
+from iolopt.intake.ledger import InputFile, Ledger
+from iolopt.intake.limits import check_limit
+from iolopt.intake.sheets import Cells, Sheet, distinct_headers, header_score
+from iolopt.intake.stray_rows import without_stray_rows
+from iolopt.intake.words import text, word_key
+from iolopt.names import name_key
+from iolopt.settings import Settings
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+SUFFIXES = (".xlsx", ".xlsm", ".xls", ".ods", ".csv", ".tsv", ".txt")
+WORKBOOK_SIGNATURES = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
+LOCK_PREFIXES = ("~$", ".~lock.")
+OUR_OWN_TABLES = ["file", "sheet", "row"]
+HEADER_ADVICE = (
+    "Put one row of headers above the eyes, such as al, k1, k2, iol_power and seq, or name yours with "
+    "--column NAME=HEADER. For a text file, check --encoding too."
+)
+
+
+def read_paths(paths: Sequence[Path], settings: Settings, ledger: Ledger) -> list[Sheet]:
+    files = _files(paths)
+    names = [path.name for path in files]
+    tables: list[Sheet] = []
+    titles: list[str] = []
+    for path in files:
+        name = path.name if names.count(path.name) == 1 else path.as_posix()
+        found, own_titles = _read_file(path, name, settings, ledger)
+        titles += own_titles
+        eyes = [table for table in (without_stray_rows(table, ledger) for table in found) if len(table.rows)]
+        if path not in paths:
+            eyes = [table for table in eyes if [cells.header for cells in table.columns[:3]] != OUR_OWN_TABLES]
+        if eyes:
+            tables += _unambiguous(name, eyes, settings)
+            continue
+        problem = f"{name} has no rows under its header." if found else f"No row of {name} names its columns."
+        if len(files) == 1 or (path in paths and not found):
+            raise InputError(f"{problem} {'Export it again, or choose another --sheet.' if found else HEADER_ADVICE}")
+        ledger.warnings.append(f"{name} holds no table of eyes, and was passed over.")
+    for title in settings.sheet:
+        if titles and name_key(title) not in map(name_key, titles):
+            raise InputError(f"There is no sheet '{title}'. {suggestion(title, titles)}")
+    if not tables:
+        raise InputError(f"None of the {len(files)} files holds a table of eyes. {HEADER_ADVICE}")
+    return tables
+
+
+def read_frame(frame: "pd.DataFrame", settings: Settings, ledger: Ledger) -> Sheet:
+    labels = [" ".join(map(text, label)) if isinstance(label, tuple) else text(label) for label in frame.columns]
+    series = [frame.iloc[:, position] for position in range(len(labels))]
+    for level, name in enumerate(frame.index.names):
+        if name is not None and text(name) not in labels:
+            labels.append(text(name))
+            series.append(frame.index.get_level_values(level).to_series())
+    if not header_score(labels, _given_headers(settings)):
+        raise InputError(f"The DataFrame's columns were not recognised. {HEADER_ADVICE}")
+    columns = []
+    for header, values in zip(distinct_headers(labels), series, strict=True):
+        try:
+            codes, distinct = values.factorize()
+        except TypeError:  # lists in its cells
+            codes, distinct = values.astype(str).factorize()
+        columns.append(Cells(header, ["", *distinct.tolist()], codes + 1).take(np.arange(len(frame))))
+    table = Sheet(Source("DataFrame"), columns, np.arange(len(frame)) + 2, np.zeros(len(frame), dtype=bool))
+    table = without_stray_rows(table, ledger)
+    if not len(table.rows):
+        raise InputError("The DataFrame has no rows. Give one row for each eye.")
+    return table
+
+
+def _given_headers(settings: Settings) -> Collection[str]:
+    headers = [header for own in settings.columns.values() for header in own]
+    return {word_key(header) for header in (*headers, *settings.predictions)} - {"none"}
+
+
+def _files(paths: Sequence[Path]) -> list[Path]:
+    """Each file once, with a folder's in the order of their names."""
+    files: dict[Path, Path] = {}
+    for path in paths:
+        inside = [path]
+        if path.is_dir():
+            visible = (file for file in path.iterdir() if not file.name.startswith((".", *LOCK_PREFIXES)))
+            inside = sorted(file for file in visible if file.suffix.lower() in SUFFIXES and file.is_file())
+            if not inside:
+                raise InputError(f"The folder {path} holds no file that ends in {', '.join(SUFFIXES)}.")
+        # A shell's *.xlsx takes in the lock file of an open workbook.
+        if len(paths) == 1 or not path.name.startswith(LOCK_PREFIXES):
+            files |= {file.resolve(): file for file in inside if file.resolve() not in files}
+    if not files:
+        raise InputError("Give at least one workbook or text file.")
+    return list(files.values())
+
+
+def _read_file(path: Path, name: str, settings: Settings, ledger: Ledger) -> tuple[list[Sheet], list[str]]:
+    """Its tables, and the names of its sheets. The content tells the format, since exports misname theirs."""
+    content = _content(path, name, ledger)
+    given, checksum = _given_headers(settings), hashlib.sha256(content).hexdigest()
+    if content.startswith(WORKBOOK_SIGNATURES):
+        from iolopt.intake.workbooks import read_workbook
+
+        ledger.files.append(InputFile(name, checksum))
+        return read_workbook(name, content, settings.sheet, given)
+    if content[:200].lstrip().lower().startswith((b"<html", b"<!doctype", b"<?xml", b"<table", b"%pdf")):
+        raise InputError(f"{name} is a web page, XML or PDF. Open it in a spreadsheet, and save it as xlsx or CSV.")
+    from iolopt.intake.delimited import read_delimited
+
+    table, encoding = read_delimited(name, content, settings.encoding, given)
+    ledger.files.append(InputFile(name, checksum, encoding))
+    if not settings.encoding and not encoding.startswith(("utf", "ascii")):
+        ledger.note(f"{name} was read in the encoding {encoding}. If its text looks wrong, give --encoding.")
+    return [table] if table else [], []
+
+
+def _content(path: Path, name: str, ledger: Ledger) -> bytes:
+    if path.name.startswith(LOCK_PREFIXES):
+        raise InputError(f"{name} is the lock file of a workbook that is open in Excel. Give the workbook itself.")
+    try:
+        check_limit(name, "bytes", path.stat().st_size)
+        content = path.read_bytes()
+    except PermissionError:
+        raise InputError(
+            f"Cannot read {path}: it is open in Excel or another program, or you may not read it. "
+            "Close it there, or give a copy."
+        ) from None
+    except OSError as error:
+        raise InputError(f"Cannot read {path}: {error.strerror}. Check the path.") from None
+    if not content[:1000].strip(b" \t\r\n\x00\xef\xbb\xbf\xff\xfe") and len(content) <= 1000:
+        raise InputError(f"{name} is empty. If it was still being written, try again. Otherwise export it again.")
+    if {f"~${path.name}", f".~lock.{path.name}#"} & {lock.name for lock in path.parent.glob("*~*")}:
+        ledger.warnings.append(f"{name} is open in Excel or another program. It was read as it was last saved.")
+    return content
+
+
+def _unambiguous(name: str, tables: list[Sheet], settings: Settings) -> list[Sheet]:
+    """Sheets that complete each other are joined. Sheets alike could be years, lenses or copies, so the user says."""
+    titles = [table.source.sheet or "" for table in tables]
+    if len(tables) == 1 or name_key(titles[0]) in map(name_key, settings.sheet):
+        return tables
+    named = [{read_header(cells.header).name for cells in table.columns} for table in tables]
+    whole = [table for table, names in zip(tables, named, strict=True) if "al" in names and names & set(OUTCOME)]
+    if len(whole) == 1 and sum("al" in names and "eye" in names for names in named) <= 1:
+        return whole
+    if not whole and sum("al" in names for names in named) == 1:
+        return tables
+    raise InputError(
+        f"{name} has eyes on {len(tables)} sheets: {', '.join(titles)}. Choose one with --sheet, "
+        "or repeat --sheet to read several together."
+    )

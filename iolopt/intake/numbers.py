@@ -1,0 +1,108 @@
+"""Numbers as people and devices write them. NaN is a missing value, and infinity one that cannot be read."""
+
+import math
+import re
+import unicodedata
+from typing import Any
+
+from iolopt.intake.words import is_missing, text
+
+UNREADABLE = math.inf
+
+SIGNS = str.maketrans("−–—‐‑‒,٫×", "------..x")
+NUMBER = r"[+-]? ?(?:\d+\.?\d*|\.\d+)"
+SIGNED = r"[+-] ?(?:\d+\.?\d*|\.\d+)|0\.?0*"
+UNIT = r" ?(?:d|dpt|dptr|ds|dc|dsph|dcyl|sph|cyl|diopt\w*|mm|[μu]m)?\.?"
+PLANO = r"plano|plan|pl|plane|emmetropia|emmetropie|平光"
+NO_CYLINDER = r"ds|sph|sphere|spherical"
+AXIS = r" ?(?:x|@|/|\*|ax?|axis| ) ?\d{1,3}(?:\.\d+)? ?(?:°|o|deg)?"
+POWER_IN_TEXT = rf"(?:^|[ (/:;]|\. |(?=\+))([+-]?\d{{1,2}}\.\d{{1,2}}|[+-]\d{{1,2}}|\d{{1,2}}(?= ?d\b)){UNIT}(?:\)|$| )"
+
+
+def number(cell: Any) -> float:
+    if isinstance(cell, bool):
+        return UNREADABLE
+    try:
+        value = float(cell)
+    except (TypeError, ValueError):
+        return _written_number(cell) if isinstance(cell, str) else UNREADABLE
+    return UNREADABLE if math.isinf(value) or (isinstance(cell, str) and "_" in cell) else value
+
+
+def refraction(cell: Any) -> float:
+    """The spherical equivalent of a number, of 'plano' or of a whole prescription."""
+    value = number(cell)
+    if value != UNREADABLE or not isinstance(cell, str):
+        return value
+    written = re.sub(rf"^(?:{PLANO})\b\.?", "0", _normal(cell))
+    if found := re.fullmatch(rf"({NUMBER}){UNIT}(?: ?/? ?(?:{NO_CYLINDER}))?", written):
+        return _float(found[1])
+    # A cylinder without its sign could be in either notation.
+    whole = rf"({NUMBER}){UNIT}(?: ?[/(] ?| |(?=[+-]))({SIGNED}){UNIT}(?:\)?{AXIS}|\)\d{{1,3}}°?)?\)?"
+    found = re.fullmatch(whole, written)
+    return _float(found[1]) + _float(found[2]) / 2 if found else UNREADABLE
+
+
+def is_prescription(cell: Any) -> bool:
+    """Whether the cell says what the cylinder is, too."""
+    return (
+        isinstance(cell, str)
+        and math.isfinite(refraction(cell))
+        and bool(re.search(r"[\do][ /(]+[+-]|\d[+-]|ds|sph", _normal(cell)))
+    )
+
+
+def cylinder(cell: Any) -> float:
+    """An empty cell is no cylinder, but one that says 'unknown' is missing."""
+    value = number(cell)
+    if math.isfinite(value) or not isinstance(cell, str):
+        return value
+    written = _normal(cell)
+    if re.fullmatch(rf"(?:{PLANO}|{NO_CYLINDER}|none|nil)?\.?", written):
+        return 0.0
+    found = re.fullmatch(rf"({NUMBER}){UNIT}{AXIS}", written)
+    return _float(found[1]) if found else value
+
+
+def meridians(cell: Any) -> tuple[float, float]:
+    """Both corneal values of 43.25/44.10@90, or one value twice."""
+    value = number(cell)
+    if value == UNREADABLE and isinstance(cell, str):
+        axis = r"(?: ?(?:@|x) ?\d{1,3} ?°?)?"
+        if found := re.fullmatch(rf"({NUMBER}){UNIT}{axis}(?: ?[/;] ?({NUMBER}){UNIT}{axis})?", _normal(cell)):
+            return _float(found[1]), _float(found[2] or found[1])
+    return value, value
+
+
+def lens_and_power(cell: Any, whole_numbers: bool = False) -> tuple[str, float]:
+    """The two parts of 'SN60WF +21.5'. A bare 21 could belong to the name, unless `whole_numbers` says not."""
+    shown = text(cell)
+    if (value := number(cell)) != UNREADABLE:
+        return "", value
+    written = shown.translate(SIGNS)
+    found = list(re.finditer(POWER_IN_TEXT, written, re.IGNORECASE))
+    if not found and whole_numbers:
+        found = list(re.finditer(r" ([1-3]?\d)$", written))
+    if len(found) != 1:
+        return shown, UNREADABLE if found else math.nan
+    return f"{shown[: found[0].start()]} {shown[found[0].end() :]}".strip(" ,;:/"), float(found[0][1])
+
+
+def _written_number(cell: str) -> float:
+    written = _normal(cell)
+    # Biometers put * or ! beside a value that was edited or is uncertain.
+    if found := re.fullmatch(rf"({NUMBER}(?:e[+-]?\d+)?){UNIT} ?[*!]?", written):
+        return _float(found[1])
+    if found := re.fullmatch(r"\((\d*\.\d+)\)|(\d*\.?\d+)-", written):  # a spreadsheet's negative formats
+        return -float(found[1] or found[2])
+    if re.fullmatch(r"(?:±|\+/?-) ?0\.?0*", written):
+        return 0.0
+    return math.nan if is_missing(cell) else UNREADABLE
+
+
+def _normal(cell: str) -> str:
+    return unicodedata.normalize("NFKC", text(cell)).translate(SIGNS).lower()
+
+
+def _float(written: str) -> float:
+    return float(written.replace(" ", ""))

@@ -1,0 +1,98 @@
+"""Eyes on their way in: named columns that can be stacked, joined and marked, with every row still there."""
+
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from iolopt.arrays import Bools, Dates, Index, Objects
+from iolopt.errors import InputError
+
+Values = NDArray[Any]
+
+BLANKS: dict[str, Any] = {"f": np.nan, "M": np.datetime64("NaT"), "O": "", "i": -1, "b": False}
+SIDES = ("OD", "OS")
+# A column's name starts with one of these, or else it is a name of spellings.COLUMNS.
+LABEL, PREDICTION, VERDICT = "label:", "prediction:", "verdict:"
+
+
+class Records:
+    """`source` and `row` are always there. `patient` is a code, and `eye` a position in SIDES."""
+
+    def __init__(self, columns: dict[str, Values]) -> None:
+        self.columns = columns
+        # For a column of dates whose day and month cannot be told: what the user must supply.
+        self.doubts: dict[str, str] = {}
+        # How plainly a column's header said what it is: 2 by the user, 1 by a qualifier, 0 or absent otherwise.
+        self.certainty: dict[str, int] = {}
+        # What each column that the user named in an option was read as.
+        self.meanings: dict[str, str] = {}
+        # The column and the position of each value of --exclude that some row has.
+        self.requests_met: set[tuple[str, int]] = set()
+
+    def __len__(self) -> int:
+        return len(self.columns["row"])
+
+    def __contains__(self, name: str) -> bool:
+        return name in self.columns
+
+    def __getitem__(self, name: str) -> Values:
+        return self.columns[name]
+
+    def __setitem__(self, name: str, values: Values) -> None:
+        self.columns[name] = values
+
+    def get(self, name: str, kind: Any = float) -> Values:
+        return self.columns[name] if name in self.columns else blanks(len(self), np.dtype(kind))
+
+    def dates(self, name: str, needed_for: str | None = None) -> Dates:
+        """Ambiguous dates stop the run where they are needed, and are missing elsewhere."""
+        if needed_for and name in self.doubts:
+            raise InputError(f"{self.doubts[name]} They are needed {needed_for}.")
+        return self.get(name, "datetime64[D]")
+
+    def fill(self, name: str, values: Values) -> None:
+        """Put these values where the column is blank."""
+        self[name] = np.where(is_blank(self[name]), values, self[name]) if name in self else values
+
+    def mark(self, cause: str, rows: Index, reasons: str | Sequence[str] | Objects) -> None:
+        """Give these rows a reason to be left out, unless they have one for this cause."""
+        if rows.any() if rows.dtype == bool else len(rows):
+            verdicts = blanks(len(self), np.dtype(object))
+            verdicts[rows] = reasons
+            self.fill(VERDICT + cause, verdicts)
+
+    def marked(self, cause: str) -> Bools:
+        name = VERDICT + cause
+        return ~is_blank(self[name]) if name in self else np.zeros(len(self), dtype=bool)
+
+    def named(self, prefix: str) -> dict[str, Values]:
+        return {name.removeprefix(prefix): values for name, values in self.columns.items() if name.startswith(prefix)}
+
+    def take(self, index: Index) -> "Records":
+        return Records({name: values[index] for name, values in self.columns.items()}).informed_by([self])
+
+    def informed_by(self, others: Iterable["Records"]) -> "Records":
+        for other in others:
+            self.doubts |= other.doubts
+            self.certainty |= other.certainty
+            self.meanings |= other.meanings
+            self.requests_met |= other.requests_met
+        return self
+
+
+def stacked(parts: Sequence[Records]) -> Records:
+    if len(parts) == 1:
+        return parts[0]
+    kinds = {name: values.dtype for part in parts for name, values in part.columns.items()}
+    columns = {name: np.concatenate([part.get(name, kind) for part in parts]) for name, kind in kinds.items()}
+    return Records(columns).informed_by(parts)
+
+
+def blanks(count: int, kind: np.dtype[Any]) -> Values:
+    return np.full(count, BLANKS[kind.kind], dtype=kind)
+
+
+def is_blank(values: Values) -> Bools:
+    return np.isnan(values) if values.dtype.kind in "fM" else values == BLANKS[values.dtype.kind]

@@ -1,0 +1,214 @@
+"""One table as records, with the account of its columns."""
+
+import re
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from iolopt.arrays import Bools, factorise
+from iolopt.errors import InputError
+from iolopt.eyes import Source
+from iolopt.intake import labels, spellings
+from iolopt.intake.acuity import read_acuity
+from iolopt.intake.columns import Column, column_named, find_column, identify, lens_models_in
+from iolopt.intake.dates import read_dates
+from iolopt.intake.headers import BEFORE_SURGERY, NUMERIC, OUTCOME, PLANNED, POWER, TIME_UNITS
+from iolopt.intake.ledger import CONTRADICTORY, MARKED, SHIFTED, ColumnRead, Ledger
+from iolopt.intake.marks import MARKING, read_marks
+from iolopt.intake.measures import Measures
+from iolopt.intake.numbers import UNREADABLE, number, refraction
+from iolopt.intake.records import LABEL, PREDICTION, SIDES, Records, stacked
+from iolopt.intake.requests import mark_requests
+from iolopt.intake.sheets import Cells, Sheet
+from iolopt.intake.words import plain, text
+from iolopt.settings import Settings
+
+DATES = ("surgery_date", "biometry_date", "refraction_date")
+FEWEST_COPIED, COPIED_SHARE = 15, 0.95
+
+
+class Table(NamedTuple):
+    source: Source
+    records: Records  # whose `patient` is a position in `ids`
+    ids: list[str]
+    lens_like: dict[str, set[str]]  # columns that were not read, with the lens models that they seem to name
+
+
+def read_table(sheet: Sheet, settings: Settings, outcomes: bool, ledger: Ledger) -> Table:
+    columns = identify(sheet, settings)
+    if sheet.overflowing.mean() > 0.5:
+        raise InputError(
+            f"The columns of {sheet.source} are shifted: most rows have more cells than the header. Look for a "
+            "missing header, or for commas within values. Export it with semicolons, or as a workbook."
+        )
+    shared = Records({"source": np.full(len(sheet.rows), sheet.source), "row": sheet.rows})
+    shared.mark(SHIFTED, sheet.overflowing, "the row has more cells than the header, so its values may be shifted")
+    ids = _read_patients(columns, shared)
+    mark_requests(sheet, columns, shared, settings)
+    _read_further(sheet, columns, shared, settings)
+
+    sides = [
+        side for side in SIDES if any(column.header.side == side for column in columns if column.header.name in NUMERIC)
+    ]
+    readers = [_read_side(columns, side, shared, settings, outcomes) for side in sides or [""]]
+    _account(sheet.source, columns, readers, settings, ledger)
+    records = _one_row_for_each_eye(columns, sides, readers) if sides else readers[0].records
+    lens_like = {column.cells.header: models for column in columns if (models := lens_models_in(column))}
+    return Table(sheet.source, records, ids, lens_like)
+
+
+def _read_patients(columns: Sequence[Column], records: Records) -> list[str]:
+    """By their ID or, where the table has none, by name and date of birth."""
+    own = [column.cells for column in columns if column.header.name == "patient"][:1]
+    if own:
+        records["patient"] = own[0].codes
+        return list(map(labels.patient_id, own[0].values))
+    if not any(column.header.name == "name" for column in columns):
+        return []
+    parts = [column.cells.parsed(plain, object) for column in columns if column.header.name in spellings.IDENTIFYING]
+    records["patient"], names = factorise(zip(*parts, strict=True))
+    return [" ".join(name).strip() for name in names]
+
+
+def _read_further(sheet: Sheet, columns: Sequence[Column], records: Records, settings: Settings) -> None:
+    """The columns that the user asked for."""
+    for header in settings.predictions:
+        if cells := find_column(sheet, header):
+            values = cells.parsed(refraction)
+            records[PREDICTION + header] = np.where(values == UNREADABLE, np.nan, values)
+    for name in settings.group_by:
+        if column := column_named(name, sheet, columns):
+            if column.header.name in ("patient", *spellings.IDENTIFYING) or _identifies(column):
+                raise InputError(f"--group-by {name} would show who the patients are. Choose another column.")
+            records[LABEL + name] = column.cells.parsed(text, object)
+            records.meanings[name] = column.header.name or ""
+
+
+def _identifies(column: Column) -> bool:
+    """A column that was not recognised, and has another value for nearly every patient."""
+    return len(column.cells.values) > max(20, len(column.cells.codes) / 2.2)
+
+
+def _read_side(columns: Sequence[Column], side: str, shared: Records, settings: Settings, outcomes: bool) -> Measures:
+    own = [column for column in columns if column.header.name and (not side or column.header.side in (None, side))]
+    named = {column.header.name or "": column for column in sorted(own, key=lambda column: bool(column.header.side))}
+    if not outcomes:
+        named = {name: column for name, column in named.items() if name not in (*OUTCOME, "acuity")}
+    records = Records(dict(shared.columns)).informed_by([shared])
+    reader = Measures(named, records, settings)
+    reader.read()
+    _read_descriptions(reader)
+    for column in own:
+        if column.header.name in MARKING or column.header.name == "biometer":
+            reasons = read_marks(column.header.name, column.cells, column.header.note)
+            records.mark(MARKED, reasons != "", reasons[reasons != ""])
+    for name, column in named.items():
+        role = "seq" if name in OUTCOME else "iol_power" if name in POWER else LABEL + name if name == "lens" else name
+        certainty = 2 if column.chosen else int(bool(column.header.qualifiers & {"after", "implanted"}))
+        records.certainty[role] = max(certainty, records.certainty.get(role, 0))
+    if "seq" in records:
+        _check_not_copied(columns, records, settings)
+    return reader
+
+
+def _read_descriptions(reader: Measures) -> None:
+    """What is not a measure of the eye: labels, dates, acuity and the kind of refraction."""
+    records, settings = reader.records, reader.settings
+    for name, column in reader.columns.items():
+        cells = column.cells
+        if name == "eye":
+            records["eye"] = labels.read_sides(cells)
+            if any(map(labels.unknown_side, cells.values)):
+                records["eye_code"] = cells.parsed(labels.unknown_side, object)
+        elif name == "sex":
+            records["female"] = labels.read_female(cells)
+        elif name in ("biometer", "surgeon"):
+            records[LABEL + name] = labels.read_label(cells)
+        elif name in DATES:
+            records[name], doubt = read_dates(cells, settings.date_order)
+            if doubt:
+                records.doubts[name] = doubt
+        elif name == "follow_up" and column.header.unit in TIME_UNITS:
+            records[name] = reader.values(column, column.header.unit) * TIME_UNITS[column.header.unit]
+        elif name == "refraction_method":
+            automatic = cells.parsed(lambda cell: _is_automatic(plain(cell)), bool)
+            records["automatic"] = automatic | records.get("automatic", bool)
+        elif name == "acuity" and settings.minimum_acuity:
+            scale = column.header.unit if column.header.unit in ("logmar", "decimal", "letters") else None
+            records[name], reader.units[cells.header] = read_acuity(cells, scale or settings.acuity_scale)
+
+
+def _is_automatic(method: str) -> bool:
+    return bool(re.search(spellings.AUTOMATIC, method)) and not re.search("subj|manifest", method)
+
+
+def _check_not_copied(columns: Sequence[Column], records: Records, settings: Settings) -> None:
+    known = np.isfinite(records["seq"])
+    for column in columns:
+        if column.header.note in (PLANNED, BEFORE_SURGERY, "a prediction") and "prediction" not in settings.confirm:
+            other = column.cells.parsed(refraction)
+            both = known & np.isfinite(other)
+            varied = len(set(other[both][:1000].tolist())) > 2
+            if varied and both.sum() >= FEWEST_COPIED and (records["seq"] == other)[both].mean() >= COPIED_SHARE:
+                raise InputError(
+                    f"The refraction after surgery is a copy of '{column.cells.header}', so it is a prediction or the "
+                    "refraction before surgery, and no measured outcome. Name the right column with --column "
+                    "seq=HEADER. If the file is right, give --confirm prediction."
+                )
+
+
+def _one_row_for_each_eye(columns: Sequence[Column], sides: Sequence[str], readers: Sequence[Measures]) -> Records:
+    """Split rows that hold both eyes. A lens or an outcome without a side belongs to the eye that is named."""
+    present = [
+        _has_values(
+            [column.cells for column in columns if column.header.side == side and column.header.name in NUMERIC]
+        )
+        for side in sides
+    ]
+    shared = any(column.header.name in (*POWER, *OUTCOME) and not column.header.side for column in columns)
+    parts = []
+    for side, reader, filled in zip(sides, readers, present, strict=True):
+        records, code = reader.records, SIDES.index(side)
+        keep = filled | (~np.any(present, axis=0) & (side == sides[0]))
+        named = records.get("eye", np.intp)
+        if shared:
+            keep = np.where(named < 0, keep, (named == code) | (len(sides) == 1))
+            unsure = np.where(named < 0, np.sum(present, axis=0) > 1, named != code)
+            records.mark(CONTRADICTORY, unsure, "it cannot be told which eye the lens and the refraction belong to")
+        records["eye"] = np.full(len(records), code)
+        records.columns.pop("eye_code", None)
+        parts.append(records.take(keep))
+    both = stacked(parts)
+    return both.take(np.argsort(both["row"], kind="stable"))
+
+
+def _has_values(columns: Sequence[Cells]) -> Bools:
+    return np.any(
+        [cells.parsed(lambda cell: not np.isnan(number(cell)) and number(cell) != 0, bool) for cells in columns], axis=0
+    )
+
+
+def _account(
+    source: Source, columns: Sequence[Column], readers: Sequence[Measures], settings: Settings, ledger: Ledger
+) -> None:
+    for column in columns:
+        header, name = column.cells.header, column.header.name
+        read = any(own.cells is column.cells for reader in readers for own in reader.columns.values())
+        if (
+            (not read and name not in MARKING)
+            or any(header in reader.unused for reader in readers)
+            or name in spellings.IDENTIFYING
+        ):
+            name = None
+        remarks = [remark for reader in readers for remark in reader.remarks.get(header, ())]
+        note = "; ".join(dict.fromkeys(filter(None, [column.header.note, *remarks])))
+        if name and column.header.side and name != "eye":
+            name = f"{name} ({column.header.side})"
+        if column.header.note == "a prediction":
+            name, note = "prediction", ""
+        elif not name and any(plain(header) == plain(chosen) for chosen in settings.group_by):
+            name = "group"
+        unit = next((reader.units[header] for reader in readers if header in reader.units), None)
+        if name or note or not re.fullmatch(r"column \d+", header):
+            ledger.columns.append(ColumnRead(source.file, source.sheet, header, name, unit if name else None, note))

@@ -1,0 +1,106 @@
+"""The tables of an xlsx, xlsm, xls or ods workbook."""
+
+import io
+import re
+import zipfile
+import zlib
+from collections.abc import Collection, Sequence
+from typing import IO
+
+from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, CellError, PasswordError, SheetVisibleEnum
+
+from iolopt.errors import InputError
+from iolopt.eyes import Source
+from iolopt.intake.limits import check_limit
+from iolopt.intake.sheets import Sheet, table_in
+from iolopt.names import name_key
+
+SCANNED_AT_ONCE = 2**20
+# Real workbooks unpack to 5 to 50 times their size.
+MOST_COMPRESSION = 300
+SMALL_WHEN_UNPACKED = 50_000_000
+
+
+def read_workbook(
+    name: str, content: bytes, chosen: Sequence[str], given: Collection[str]
+) -> tuple[list[Sheet], list[str]]:
+    """The tables on the chosen sheets or, if it has none of those, on every visible one; and all sheets' names."""
+    try:
+        zipped = content.startswith(b"PK")
+        if not zipped and "EncryptedPackage".encode("utf-16-le") in content:
+            raise PasswordError
+        # Looking for merged cells takes a second pass over an xlsx sheet.
+        merged = _survey_archive(name, content) if zipped else True
+        workbook = CalamineWorkbook.from_filelike(io.BytesIO(content))
+        titles = [title for title in workbook.sheet_names if name_key(title) in map(name_key, chosen)] or [
+            sheet.name for sheet in workbook.sheets_metadata if sheet.visible == SheetVisibleEnum.Visible
+        ]
+        sheets = (workbook.get_sheet_by_name(title, load_merged_cells=merged) for title in titles)
+        tables = [_table(Source(name, sheet.name), sheet, given, merged) for sheet in sheets]
+    except PasswordError:
+        raise InputError(f"{name} is protected by a password. Save a copy without one, and give that.") from None
+    except (CalamineError, zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError):
+        raise InputError(
+            f"{name} is cut short, damaged or not a workbook. If it was still being copied, try again. Otherwise "
+            "export it again, or save it as xlsx or CSV without a password."
+        ) from None
+    return [table for table in tables if table], workbook.sheet_names
+
+
+def _table(source: Source, sheet: CalamineSheet, given: Collection[str], merged: bool) -> Sheet | None:
+    if sheet.start is None:
+        return None
+    # An error is a missing value, which is not the same as an empty cell where a cylinder belongs.
+    rows = (
+        ["#N/A" if isinstance(cell, CellError) else cell for cell in row] if CellError in set(map(type, row)) else row
+        for row in sheet.iter_rows(preserve_errors=True)
+    )
+    table = table_in(source, rows, given)
+    if table and len(table.rows) and merged:
+        # A cell that is merged downwards holds for each of its rows.
+        for (top, left), (bottom, _) in sheet.merged_cell_ranges:
+            first, column = top + 1 - table.rows[0], left - sheet.start[1]
+            if 0 <= first < len(table.rows) and 0 <= column < len(table.columns):
+                codes = table.columns[column].codes
+                codes[first : first + bottom - top + 1] = codes[first]
+    return table
+
+
+def _survey_archive(name: str, content: bytes) -> bool:
+    """Check the limits, and tell whether any cells are merged."""
+    merged = False
+    with zipfile.ZipFile(io.BytesIO(content)) as archive:
+        parts = archive.infolist()
+        unpacked = sum(part.file_size for part in parts)
+        check_limit(name, "bytes when unpacked", unpacked)
+        if unpacked > max(SMALL_WHEN_UNPACKED, MOST_COMPRESSION * len(content)):
+            raise InputError(
+                f"{name} unpacks to more than the limit of {MOST_COMPRESSION} times its size. "
+                "Copy the table into a new workbook, or save it as CSV."
+            )
+        for part in parts:
+            if part.flag_bits & 1 or (
+                part.filename == "META-INF/manifest.xml" and b"encryption-data" in archive.read(part)
+            ):
+                raise PasswordError
+            if re.fullmatch(r"xl/worksheets/[^/]+\.xml", part.filename):
+                with archive.open(part) as xml:
+                    merged |= _survey_sheet(name, xml)
+    return merged
+
+
+def _survey_sheet(name: str, xml: IO[bytes]) -> bool:
+    """The reader takes memory for the whole rectangle around a sheet's cells, so one stray cell could exhaust it."""
+    rows, columns, tail, merged = 0, 26, b"", False
+    while block := xml.read(SCANNED_AT_ONCE):
+        block = tail + block
+        for letters in set(re.findall(rb'<c r="([A-Z][A-Z]+)\d+"[^>/]*>', block)):
+            columns = max(columns, sum((letter - 64) * 26**place for place, letter in enumerate(letters[::-1])))
+        last_filled = block.rfind(b'<c r="', 0, max(block.rfind(b"</c>"), 0))
+        if last_filled >= 0 and (row := re.match(rb'<c r="[A-Z]+(\d+)', block[last_filled : last_filled + 30])):
+            rows = max(rows, int(row[1]))
+        merged = merged or b"mergeCell " in block
+        tail = block[-200:]
+        for what, amount in (("columns", columns), ("rows", rows), ("cells", rows * columns)):
+            check_limit(name, what, amount)
+    return merged
