@@ -1,18 +1,20 @@
 """The eyes of a run, in groups that share constants, and the formulas that they allow."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Generic, TypeVar
 
 import numpy as np
 
+from iolopt.analyses.screening import Judgement, gross_errors, judgements
+from iolopt.analyses.screening_file import check_whole_file
 from iolopt.arrays import factorise, positions_by_code
 from iolopt.errors import InputError
 from iolopt.eyes import MEASURES, Eyes
 from iolopt.formulas import DEFAULT_FORMULAS, formula_named
 from iolopt.formulas.formula import Formula, LensFormula
-from iolopt.intake.ledger import Ledger
-from iolopt.intake.read import Data, read_eyes
+from iolopt.intake.ledger import GROSS_ERROR, MISSING, Ledger, named_rows
+from iolopt.intake.read import Data, no_usable_row, read_eyes
 from iolopt.settings import Settings
 
 SURGERY = ("al", "r", "iol_power", "seq")
@@ -40,12 +42,21 @@ def load_cohort(
     data: Data, settings: Settings, own_formulas: Sequence[AnyFormula] = (), needs: Sequence[str] = SURGERY
 ) -> Cohort[AnyFormula | LensFormula]:
     """Read past surgeries. Eyes that lack a measure in `needs` are left out of everything."""
-    eyes, ledger = read_eyes(data, settings, needs)
+    return form_cohort(*read_eyes(data, settings, needs), settings, own_formulas)
+
+
+def form_cohort(
+    read: Eyes, ledger: Ledger, settings: Settings, own_formulas: Sequence[AnyFormula] = ()
+) -> Cohort[AnyFormula | LensFormula]:
+    eyes = _screened(read, settings, ledger)
     formulas = choose_formulas(eyes, settings, ledger, own_formulas)
     list_incomplete_eyes(eyes, formulas, ledger)
     if "lens" not in eyes.labels:
         ledger.notes.append("There is no lens column, so all eyes were taken to have one lens model.")
-    return Cohort(eyes, split_into_groups(eyes, settings), formulas, ledger, eyes)
+    groups = split_into_groups(eyes, settings)
+    if any(formula.cornea for formula in formulas) and any(_mixes_back_radii(group.eyes) for group in groups):
+        ledger.notes.append("Where only some eyes of a group have back corneal radii, they were assumed for all.")
+    return Cohort(eyes, groups, formulas, ledger, read)
 
 
 def choose_formulas(
@@ -91,11 +102,38 @@ def list_incomplete_eyes(eyes: Eyes, formulas: Sequence[Formula], ledger: Ledger
         lacking = [name for name in needs if missing[name][position]]
         left = [formula.name for formula in formulas if set(formula.needs) & set(lacking)]
         reason = f"{_listed(lacking)} {'is' if len(lacking) == 1 else 'are'} missing"
-        ledger.exclude(eyes, position, "missing value", reason, left if len(left) < len(formulas) else None)
+        ledger.exclude(eyes, position, MISSING, reason, left if len(left) < len(formulas) else None)
 
 
 def group_title(labels: Mapping[str, str]) -> str:
     return ", ".join(value or f"blank {column}" for column, value in labels.items()) or "All eyes"
+
+
+def _screened(eyes: Eyes, settings: Settings, ledger: Ledger) -> Eyes:
+    """Screening keeps lenses and biometers apart and uses every formula, so no option changes who leaves."""
+    from_table = bool(ledger.columns)
+    if settings.keep_gross_errors and not from_table:
+        return eyes
+    apart = [eyes.labels[name].tolist() for name in KEPT_APART if name in eyes.labels]
+    group = factorise(zip(*apart, strict=True))[0] if apart else np.zeros(len(eyes), dtype=np.intp)
+    judged: Iterable[Judgement] = judgements(eyes, group)
+    if from_table:
+        judged = list(judged)
+        check_whole_file(eyes, group, judged, settings)
+    gross, reasons = gross_errors(eyes, judged)
+    if not len(gross):
+        return eyes
+    if settings.keep_gross_errors:
+        ledger.notes.append(f"Gross errors were kept in on request: {named_rows(eyes.row[gross].tolist())}.")
+        return eyes
+    ledger.exclude_each(eyes, gross, GROSS_ERROR, reasons)
+    if len(gross) == len(eyes):
+        raise no_usable_row(ledger)
+    return eyes.take(np.delete(np.arange(len(eyes)), gross))
+
+
+def _mixes_back_radii(eyes: Eyes) -> bool:
+    return 0 < int(eyes.has(["r_back"]).sum()) < len(eyes)
 
 
 def _unmet_needs(formula: Formula, eyes: Eyes) -> str:

@@ -162,7 +162,10 @@ def test_subgroups_follow_their_edges_and_are_not_zeroed_again():
     al[:3] = 22, 24, 26
     edges = {"al": [26, 22, 24], "k": [43], "acd": []}
     (group,) = with_columns(
-        Eyes.of(300, seq=al - 24, al=al, r1=EYES.r1, r2=EYES.r2), options={"edges": edges}, a=0 * al, b=al / 2 - 12
+        Eyes.of(300, seq=al - 24, al=al, r1=EYES.r1, r2=EYES.r2),
+        options={"edges": edges, "keep_gross_errors": True},
+        a=0 * al,
+        b=al / 2 - 12,
     ).groups
     expected = {
         "AL below 22 mm": al < 22,
