@@ -76,6 +76,7 @@ def test_the_answer_names_no_winner_between_equals():
         (FRAME.assign(Good=FRAME.Good[:90], Poor=FRAME.Poor[90:]), COLUMNS, "nothing could be compared"),
         (FRAME, (*COLUMNS, "-f", "srkt"), "by a lens shift of"),
         (FRAME, (*COLUMNS, "-f", "srkt", "--zeroing", "subtraction"), "by subtraction"),
+        (FRAME[["seq"]].assign(haigis=TRUTH), ("--prediction", "haigis"), "haigis is the only formula"),
         (FRAME, ("--rank-by", "within_0.5"), "the highest share of eyes within 0.5 D"),
         (FRAME, ("--edges", "AL=23,24.5"), "AL 23 to 24.5 mm"),
         (FRAME.assign(lens=[f"L{row // 40}" for row in range(200)]), (), "The other groups"),
@@ -83,6 +84,12 @@ def test_the_answer_names_no_winner_between_equals():
 )
 def test_each_kind_of_run_explains_itself(frame, options, words):
     assert words in said(frame, *options)
+
+
+def test_gross_errors_are_reported_with_their_effect():
+    text = said(FRAME.assign(iol_power=FRAME.iol_power + 10 * (FRAME.index == 3)))
+    assert "With the 1 gross error put back" in text
+    assert "gross errors put back" in Path("out/methods.txt").read_text(encoding="utf-8")
 
 
 def test_the_manuscript_s_tables_hold_the_figures_and_the_exclusions_in_order():
@@ -110,7 +117,11 @@ def test_the_methods_paragraph_says_what_this_run_did():
     bare = methods(FRAME[["seq", "Good", "Poor"]], *COLUMNS)
     assert "Poor and Good was zeroed by subtracting" in bare
     assert not any(words in bare for words in ("fold", "optimised", "subgroup", "both eyes", "swarm"))
-    assert "McNemar" not in methods(FRAME, "-f", "srkt")
+    single = methods(
+        FRAME.assign(acuity=np.where(FRAME.index < 4, 0.5, 1.2)), "-f", "srkt", "--acuity-scale", "decimal"
+    )
+    assert "low acuity (4). The corrected decimal acuity had to be at least 0.8." in single
+    assert "McNemar" not in single
 
 
 def test_the_tables_of_the_answer_fit_80_columns():

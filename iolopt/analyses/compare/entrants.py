@@ -10,7 +10,7 @@ from iolopt.analyses.cohort import SURGERY, Group
 from iolopt.analyses.compare.results import Errors, Zeroing
 from iolopt.analyses.fit import Fit, fit_group, near_zero_power, problem_for
 from iolopt.arrays import Bools, Floats, Ints
-from iolopt.errors import InputError, suggestion
+from iolopt.errors import InputError
 from iolopt.eyes import MEASURES, Eyes
 from iolopt.fitting.objectives import OBJECTIVES
 from iolopt.fitting.problem import Problem
@@ -66,8 +66,6 @@ class OutsideColumn:
         return (predicted >= possible.low) & (predicted <= possible.high)
 
     def check(self, eyes: Eyes) -> None:
-        if self.header not in eyes.predictions:
-            raise InputError(f"There is no column '{self.header}'. {suggestion(self.header, eyes.predictions)}")
         if self.covers(eyes).sum() <= np.isfinite(eyes.predictions[self.header]).sum() / 2:
             raise InputError(
                 f"The column '{self.header}' does not hold refractions. --prediction needs the refraction, "

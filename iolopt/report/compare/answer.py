@@ -4,9 +4,9 @@ from collections.abc import Iterator, Sequence
 
 from iolopt.analyses.cohort import group_title
 from iolopt.analyses.compare.results import Comparison, GroupComparison, Ranking, Subgroup
-from iolopt.report.common import ERROR_SIGN, group_column, metric_columns
+from iolopt.report.common import ERROR_SIGN, group_column, level_text, metric_columns
 from iolopt.report.compare.verdict import cost, gross_errors, verdict, why_unranked, zeroing
-from iolopt.report.compare.words import listed, metric_label, metric_words, number, p_text, percent, span, titles, unit
+from iolopt.report.compare.words import listed, metric_label, metric_words, number, p_text, span, titles, unit
 from iolopt.report.document import Block, Column, Paragraph, Table, columns_of
 from iolopt.settings import Settings
 from iolopt.stats.metric_intervals import SHARES
@@ -19,7 +19,11 @@ NOTABLE_LOSS = 0.1
 def answer(run: Comparison) -> list[Block]:
     """The largest groups come in full, and the others as a line each."""
     shown = run.groups[:GROUPS_IN_FULL]
-    blocks: list[Block] = [Paragraph(text) for group in shown for text in verdict(group, run.settings)]
+    blocks: list[Block] = [
+        Paragraph(text, headline=place == 0)
+        for group in shown
+        for place, text in enumerate(verdict(group, run.settings))
+    ]
     if len(run.groups) > len(shown):
         blocks.append(_overview(run.groups[len(shown) :]))
     blocks += _remarks(run.groups, len(shown))
@@ -88,7 +92,7 @@ def _ranking(group: GroupComparison, ranking: Ranking, settings: Settings) -> Ta
         figure_column("rms" if metric in SHARES else "within_0.5"),
         figure_column(metric),
         gap_column("behind", "Behind", [number(metric, gap.difference) for gap in gaps]),
-        gap_column("interval", f"{percent(settings.level)} interval", [span(metric, gap.interval) for gap in gaps]),
+        gap_column("interval", level_text(settings.level), [span(metric, gap.interval) for gap in gaps]),
         gap_column("p", "p", [p_text(gap.p_adjusted) for gap in gaps]),
         Column("verdict", "Verdict", ["best" if ranking.winner else "first", *verdicts]),
     ]

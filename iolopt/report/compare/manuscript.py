@@ -1,12 +1,11 @@
 """Tables as a journal prints them: a figure and its interval to a cell, and a column to a formula."""
 
-from collections import Counter
 from collections.abc import Callable
 from itertools import accumulate
 from operator import sub
 
 from iolopt.analyses.compare.results import Comparison, Result
-from iolopt.report.common import ERROR_SIGN, cohort_table, constants_text, group_column
+from iolopt.report.common import ERROR_SIGN, cohort_table, constants_text, group_column, level_text
 from iolopt.report.compare.words import (
     ALL_METRICS,
     cell,
@@ -14,7 +13,6 @@ from iolopt.report.compare.words import (
     metric_label,
     metric_words,
     p_text,
-    percent,
     titles,
     unit,
 )
@@ -44,16 +42,16 @@ def manuscript_tables(run: Comparison) -> list[Table]:
 
 def exclusion_counts(run: Comparison) -> dict[str, int]:
     """By cause, in the order in which they were applied."""
-    return Counter(row.cause for row in run.data.excluded if row.formulas is None)
+    waiting = {"no refraction yet": len(run.data.pending)} if run.data.pending else {}
+    return waiting | run.data.causes
 
 
 def _exclusions(run: Comparison) -> Table:
     counts = exclusion_counts(run)
-    read = sum(counts.values()) + sum(group.eyes for group in run.groups)
     columns = [
         Column("step", "Step", ["Read", *(f"Left out: {cause}" for cause in counts)]),
         Column("left_out", "Eyes left out", [None, *counts.values()], "d"),
-        Column("remaining", "Eyes remaining", list(accumulate(counts.values(), sub, initial=read)), "d"),
+        Column("remaining", "Eyes remaining", list(accumulate(counts.values(), sub, initial=run.data.rows)), "d"),
     ]
     return Table("From the file to the comparison", columns, name="table_exclusions")
 
@@ -67,7 +65,11 @@ def _constants(run: Comparison) -> Table:
         column("eyes", "Eyes", lambda row: row.eyes, "d"),
         column("fitted", "As fitted", lambda row: row.constants and constants_text(row.formula, row.constants)),
         column("zeroed_by", "Zeroed by", lambda row: row.zeroing.by.replace("-", " ")),
-        column("zeroed", "For zero mean", lambda row: constants_text(row.formula, row.zeroing.constants)),
+        column(
+            "zeroed",
+            "For zero mean",
+            lambda row: constants_text("" if row.outside else row.formula, row.zeroing.constants),
+        ),
         column("remarks", "Remarks", lambda row: " ".join([*row.flags, *row.notes])),
     ]
     note = "A shift is in mm and an offset in dioptres. For constants to enter in a biometer, run iolopt optimise."
@@ -153,4 +155,4 @@ def _titles(run: Comparison) -> dict[str, str]:
 
 
 def _brackets(run: Comparison) -> str:
-    return f"Brackets hold {percent(run.settings.level)} intervals by patient."
+    return f"Brackets hold {level_text(run.settings.level)}s by patient."

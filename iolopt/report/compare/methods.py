@@ -3,10 +3,13 @@
 from collections.abc import Iterator
 
 from iolopt.analyses.compare.results import Comparison
+from iolopt.analyses.screening import LIMIT_IN_SDS, SMALLEST_LIMIT
 from iolopt.fitting.objectives import OBJECTIVES
+from iolopt.intake.ledger import FOLLOW_UP, GROSS_ERROR, LOW_ACUITY
+from iolopt.report.common import level_text
 from iolopt.report.compare.manuscript import exclusion_counts
 from iolopt.report.compare.verdict import gross_errors, verdict
-from iolopt.report.compare.words import counted, listed, metric_words, percent
+from iolopt.report.compare.words import counted, listed, metric_words
 
 MEASURES = {"al": "axial length", "k": "corneal power (at the index 1.3375)", "acd": "anterior chamber depth"}
 ZEROED_BY = {
@@ -32,6 +35,16 @@ def _eyes(run: Comparison) -> Iterator[str]:
         yield f"We analysed {analysed}, after leaving out {sum(counts.values())}, in this order: {causes}."
     else:
         yield f"We analysed {analysed}, and left none out."
+    if FOLLOW_UP in counts:
+        first, last = run.settings.follow_up_weeks
+        yield f"The refraction had to be made {first:g} to {last:g} weeks after surgery."
+    if LOW_ACUITY in counts:
+        yield f"The corrected decimal acuity had to be at least {run.settings.minimum_acuity:g}."
+    if GROSS_ERROR in counts:
+        yield (
+            f"A gross error is an eye that every formula missed by more than {SMALLEST_LIMIT:g} D and "
+            f"{LIMIT_IN_SDS} robust SD."
+        )
     if len(run.groups) > 1:
         yield f"They were analysed in {len(run.groups)} separate groups, by {listed(run.groups[0].group)}."
     if run.settings.pool:
@@ -62,7 +75,7 @@ def _formulas(run: Comparison) -> Iterator[str]:
         )
     if any(result.metric_intervals for result in run.results):
         yield (
-            f"{percent(run.settings.level)} intervals come from the jackknife, with Wilson's method for shares and "
+            f"{level_text(run.settings.level)}s come from the jackknife, with Wilson's method for shares and "
             "Woodruff's for medians."
         )
 

@@ -63,9 +63,8 @@ def _verdicts(comparisons: Sequence[SolverComparison]) -> list[Paragraph]:
     if troubles:
         return troubles
     seeds = counted(comparisons[0].seeds, "seed")
-    return [
-        Paragraph(f"Every solver that ran reached the optimum of each fit, and the swarm did so on all of {seeds}.")
-    ]
+    text = f"Every solver that ran reached the optimum of each fit, and the swarm did so on all of {seeds}."
+    return [Paragraph(text, headline=True)]
 
 
 def _table(comparison: SolverComparison, objective: str) -> Table:

@@ -2,7 +2,8 @@
 
 from iolopt.analyses.cohort import group_title
 from iolopt.analyses.compare.results import GroupComparison, Ranking, Result
-from iolopt.report.compare.words import counted, listed, metric_words, number, percent, span, titles, unit
+from iolopt.report.common import level_text
+from iolopt.report.compare.words import counted, listed, metric_words, number, span, titles, unit
 from iolopt.settings import Settings
 from iolopt.stats.metric_intervals import SHARES
 
@@ -105,7 +106,7 @@ def _lead(group: GroupComparison, first: str, rival: str, settings: Settings) ->
         share = group.pair(rival, first, share.metric)
     return (
         f"Against {group.result(rival).title}, its {metric_words(metric)} was {number(metric, error.difference)} D "
-        f"{'lower' if lower else 'higher'} ({percent(settings.level)} interval {span(metric, error.interval)}), with "
+        f"{'lower' if lower else 'higher'} ({level_text(settings.level)} {span(metric, error.interval)}), with "
         f"{number(share.metric, share.difference)} {'more' if more else 'fewer'} eyes in 100 within 0.5 D "
         f"({span(share.metric, share.interval)})."
     )

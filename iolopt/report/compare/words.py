@@ -57,7 +57,3 @@ def figure_cell(figures: Figures | None, metric: str) -> str | None:
 
 def p_text(p: float) -> str:
     return "<0.001" if p < 0.001 else f"{p:.3f}"
-
-
-def percent(level: float) -> str:
-    return f"{100 * level:g} %"
