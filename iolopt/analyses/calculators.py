@@ -1,41 +1,30 @@
-"""Constants for new eyes, with the eyes that they may be used for: given, or from an earlier report."""
+"""A formula made ready for new eyes: its constants, any learned lens position, and the eyes that it is good for."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from pathlib import Path
-from typing import Any, Literal
 
-from iolopt.analyses.cohort import Group, group_title
-from iolopt.analyses.current import current_constants
+import numpy as np
+
 from iolopt.analyses.describe import Ranges
-from iolopt.errors import InputError
-from iolopt.formulas import FORMULAS, formula_named
-from iolopt.formulas.cornea import Cornea
+from iolopt.analyses.stored import Learned
+from iolopt.arrays import Bools, Floats
+from iolopt.elp.arms import ArmName, Baseline
+from iolopt.elp.inputs import INPUTS, input_values, outside
+from iolopt.eyes import Eyes
 from iolopt.formulas.formula import LensFormula
-from iolopt.names import name_key
-from iolopt.settings import Settings
+
+LENS_STEP = 0.5
 
 
-@dataclass(frozen=True)
-class StoredResult:
-    """The part of a report's result that prediction needs."""
+@dataclass(frozen=True, eq=False)
+class Calculation:
+    """For each eye; NaN where it lacks the implanted power or the target."""
 
-    group: dict[str, str]
-    formula: str
-    constants: dict[str, float] | None
-    rounded: dict[str, float] | None
-    flags: list[str]
-    lenses: list[str]
-    ranges: Ranges
-    cornea: Cornea | None
-    sum_of_segments: bool
-
-
-@dataclass(frozen=True)
-class StoredReport:
-    format_version: Literal[1]
-    command: Literal["optimise"]
-    results: list[StoredResult]
+    arms: list[ArmName]
+    seq: Floats
+    exact_power: Floats
+    nearest_powers: Floats  # (2, eyes): the lenses on either side of the exact power, the closer to the target first
+    nearest_seq: Floats
+    flags: list[list[str]]
 
 
 @dataclass(frozen=True)
@@ -43,75 +32,66 @@ class Calculator:
     formula: LensFormula
     constants: dict[str, float]
     ranges: Ranges = field(default_factory=dict)
-    needs_back_radii: bool = False
+    learned: Learned | None = None
+    flags: list[str] = field(default_factory=list)
 
+    @property
+    def arm(self) -> ArmName:
+        return self.learned.arm if self.learned else "original"
 
-# For each formula's name: how to calculate, or why a group's eyes cannot be.
-Choices = dict[str, Calculator | str]
+    @property
+    def needs(self) -> list[str]:
+        """By their names in `INPUTS`."""
+        return list(dict.fromkeys([*self.formula.needs, *(self.learned.position.needs if self.learned else ())]))
 
+    def calculate(self, eyes: Eyes) -> Calculation:
+        constants = self.formula.vector(self.constants)
+        baseline = Baseline.of(self.formula.model(eyes), constants)
+        position, fallen = baseline.own, np.zeros(len(eyes), dtype=bool)
+        if self.learned:
+            position, fallen = self.learned.position.guarded_position(baseline, input_values(eyes), self._input_ranges)
 
-def given_calculators(group: Group, settings: Settings) -> Choices:
-    given = current_constants(group, settings)
-    choices: Choices = {}
-    for name in settings.formulas or given:
-        formula = formula_named(name)
-        if name in given:
-            choices[name] = Calculator(replace(formula, cornea=formula.cornea and settings.castrop), given[name])
-        else:
-            choices[name] = f"no {formula.title} constants were given for {group_title(group.labels)}"
-    return choices
+        exact = baseline.optics.power_for(position, eyes.target)
+        weaker = np.floor(exact / LENS_STEP) * LENS_STEP
+        powers = np.array([weaker, weaker + LENS_STEP])
+        refractions = np.array([replace(baseline.optics, power=power).refraction(position) for power in powers])
+        order = np.argsort(np.abs(refractions - eyes.target), axis=0)
+        powers, refractions = np.take_along_axis(powers, order, 0), np.take_along_axis(refractions, order, 0)
+        arms: list[ArmName] = ["original" if fell else self.arm for fell in fallen.tolist()]
+        flags = self._flags(eyes, powers[0], fallen)
+        return Calculation(arms, baseline.optics.refraction(position), exact, powers, refractions, flags)
 
+    @property
+    def _input_ranges(self) -> Ranges:
+        """The lens power is not among them, so that an eye's lens position never depends on the lens."""
+        return {name: span for name, span in self.ranges.items() if name in INPUTS}
 
-def read_report(source: Path | dict[str, Any]) -> list[StoredResult]:
-    from pydantic import TypeAdapter, ValidationError
+    def _flags(self, eyes: Eyes, nearest_power: Floats, fallen: Bools) -> list[list[str]]:
+        flags: list[list[str]] = [[] for _ in range(len(eyes))]
+        values = input_values(eyes)
+        checks = [
+            (INPUTS[name].label, INPUTS[name].unit, values[name], span) for name, span in self._input_ranges.items()
+        ]
+        if span := self.ranges.get("iol_power"):
+            checks.append(("IOL power", "D", eyes.iol_power, span))
+        for label, unit, own, (low, high) in checks:
+            limits = f"{low:.4g} to {high:.4g} {unit}".strip()
+            for position in np.flatnonzero(outside(own, (low, high))):
+                flags[position].append(f"{label} {own[position]:.4g} is outside the fitted range, {limits}.")
 
-    adapter = TypeAdapter(StoredReport)
-    try:
-        report = (
-            adapter.validate_json(source.read_bytes()) if isinstance(source, Path) else adapter.validate_python(source)
-        )
-    except OSError as error:
-        raise InputError(f"Cannot read {source}: {error.strerror}. Check the path.") from None
-    except ValidationError as error:
-        problem = error.errors()[0]
-        where = ".".join(map(str, problem["loc"])) or "the file"
-        raise InputError(
-            f"{source} is not a report of 'iolopt optimise' that this release can read ({where}: "
-            f"{problem['msg']}). Use the report.json of such a run."
-        ) from None
-    return [result for result in report.results if result.formula in FORMULAS]
-
-
-def stored_calculators(group: Group, stored: Sequence[StoredResult], settings: Settings) -> Choices:
-    names = settings.formulas or dict.fromkeys(result.formula for result in stored)
-    return {name: _stored_calculator(group, [result for result in stored if result.formula == name]) for name in names}
-
-
-def _stored_calculator(group: Group, stored: list[StoredResult]) -> Calculator | str:
-    matches = [result for result in stored if _fits(result, group)]
-    title = group_title(group.labels)
-    if not matches:
-        return f"the report has no constants for {title}"
-    if len(matches) > 1:
-        unknown = [column for column in matches[0].group if len({match.group[column] for match in matches}) > 1]
-        raise InputError(
-            f"The report has constants for each {' and '.join(unknown)}, and the new eyes do not say which is "
-            f"theirs. Add the column {' and '.join(unknown)}."
-        )
-    (result,) = matches
-    formula = replace(formula_named(result.formula), cornea=result.cornea)
-    if result.constants is None or result.rounded is None:
-        return f"the report's fit for {title} is not to be used. {' '.join(result.flags)}".rstrip(".")
-    if formula.cornea and (group.eyes.sum_of_segments != result.sum_of_segments).any():
-        return "the fit used another kind of axial length; check 'sum_of_segments' in the configuration"
-    measured = result.cornea is not None and result.cornea.back_ratio == "measured"
-    return Calculator(formula, result.constants, result.ranges, measured)
-
-
-def _fits(result: StoredResult, group: Group) -> bool:
-    """A label that only one side has cannot disagree."""
-    allowed = {column: [value] for column, value in result.group.items()}
-    if result.lenses:
-        allowed["lens"] = result.lenses
-    shared = allowed.keys() & group.labels.keys()
-    return all(name_key(group.labels[column]) in map(name_key, allowed[column]) for column in shared)
+        remarks = [(fallen, "The optimised formula was used in place of the learned lens position.")]
+        if span:
+            unusual = f"The nearest lens is outside the fitted range, {span[0]:g} to {span[1]:g} D."
+            remarks.append((outside(nearest_power, span), unusual))
+        if self.learned:
+            remarks += [
+                (np.isnan(values[name]) & ~fallen, f"{INPUTS[name].label} is missing, and was estimated.")
+                for name in self.learned.position.inputs
+            ]
+        if self.formula.cornea and self.formula.cornea.back_ratio == "measured":
+            assumed = "The constants are for measured back radii, and this eye's were assumed."
+            remarks.append((np.isnan(eyes.r_back), assumed))
+        for concerned, remark in remarks:
+            for position in np.flatnonzero(concerned):
+                flags[position].append(remark)
+        return flags

@@ -1,45 +1,44 @@
 """Refractions and lens powers for new eyes."""
 
 from collections import defaultdict
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from math import isnan
 from os import PathLike
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
 
-from iolopt.analyses.calculators import (
-    Calculator,
-    Choices,
-    StoredResult,
-    given_calculators,
-    read_report,
-    stored_calculators,
-)
-from iolopt.analyses.cohort import KEPT_APART, Group, group_title, list_incomplete_eyes, split_into_groups
-from iolopt.analyses.current import check_current
-from iolopt.analyses.optimise import Optimisation
+from iolopt.analyses.calculators import Calculator
+from iolopt.analyses.cohort import KEPT_APART, Group, group_title
+from iolopt.analyses.matching import Choices, fitted_by, match_given, match_stored
 from iolopt.analyses.report import Report
-from iolopt.arrays import Floats
+from iolopt.analyses.stored import StoredResult, read_stored, stored_results
+from iolopt.elp.arms import ArmName
+from iolopt.elp.inputs import INPUTS
 from iolopt.errors import InputError
-from iolopt.eyes import MEASURES, Eyes
-from iolopt.intake.ledger import Ledger
+from iolopt.eyes import Eyes
+from iolopt.intake.ledger import MISSING, Ledger
 from iolopt.intake.read import Data, read_eyes
 from iolopt.settings import Settings
 from iolopt.settings.resolve import Config, resolve_settings
 
-LENS_STEP = 0.5
+if TYPE_CHECKING:
+    from iolopt.analyses.elp_ml import Learning
+    from iolopt.analyses.optimise import Optimisation
+
+Fitted: TypeAlias = "Optimisation | Learning | str | PathLike[str]"
+
+NO_CONSTANTS = "no constants"
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Lens:
     iol_power: float
     seq: float
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Prediction:
     file: str
     sheet: str | None
@@ -47,6 +46,7 @@ class Prediction:
     side: str | None
     group: dict[str, str]
     formula: str
+    arm: ArmName  # "original" where the formula placed the lens itself
     implanted: float | None
     seq: float | None  # with the implanted power
     target: float | None
@@ -59,7 +59,9 @@ class Prediction:
 class ConstantsUsed:
     group: dict[str, str]
     formula: str
+    arm: ArmName
     constants: dict[str, float]
+    flags: list[str]  # that the earlier run raised about this fit
     notes: list[str]
 
 
@@ -70,141 +72,113 @@ class Predictions(Report):
     predictions: list[Prediction]
 
 
-def predict(
-    data: Data,
-    config: Config = None,
-    *,
-    fitted: Optimisation | str | PathLike[str] | None = None,
-    **options: Any,
-) -> Predictions:
-    """Predict with the constants of an earlier run (`fitted`), or else with the `current` ones."""
-    settings = resolve_settings(config, **options)
-    if fitted is not None and options.get("current"):
-        raise InputError("Give either constants or an earlier run to take them from, not both.")
-    stored = (
-        None if fitted is None else read_report(fitted.to_dict() if isinstance(fitted, Optimisation) else Path(fitted))
-    )
-    eyes, ledger = read_eyes(data, settings, ("al", "r"))
-    eyes = _with_power_or_target(eyes, ledger)
+def predict(data: Data, config: Config = None, *, fitted: "Fitted | None" = None, **options: Any) -> Predictions:
+    """Predict with an earlier run (`fitted`), or else with the `current` constants.
+
+    `fitted` is what `optimise` or `elp_ml` returned, or the path of a report.json or model.json.
+    """
+    # The configuration may be the one for past surgeries, whose further columns new eyes do not have.
+    settings = replace(resolve_settings(config, **options), predictions=(), group_by=())
+    if fitted is None:
+        if not settings.current and not any(lens.current for lens in settings.lenses.values()):
+            raise InputError(
+                "There are no constants to predict with. Give --from report.json, --from model.json, "
+                "or for example --formula srkt --constants A=119.1."
+            )
+        eyes, ledger = _read_new_eyes(data, settings)
+        matches = match_given(eyes, settings)
+    else:
+        if options.get("current"):
+            raise InputError("Give either constants or an earlier run to take them from, not both.")
+        stored = _stored(fitted)
+        own_columns = tuple(column for column in fitted_by(stored) if column not in KEPT_APART)
+        settings = replace(settings, group_by=own_columns)
+        eyes, ledger = _read_new_eyes(data, settings)
+        matches = match_stored(eyes, stored, settings, ledger.notes)
 
     used: list[ConstantsUsed] = []
     predictions: list[Prediction] = []
-    for group, choices in _choose(eyes, stored, settings, ledger):
-        for calculator in _usable(group, choices, ledger):
-            formula = calculator.formula
-            able = Group(group.labels, group.eyes.take(group.eyes.has(formula.needs)))
-            used.append(ConstantsUsed(group.labels, formula.name, calculator.constants, formula.notes(able.eyes)))
+    unread = len(ledger.excluded)
+    for group, choices in matches:
+        for calculator, able in _serve(group, choices, eyes, ledger):
+            used.append(_used(able, calculator))
             predictions += _predictions(able, calculator)
     if not predictions:
-        first = ledger.excluded[-1]
+        first = ledger.excluded[unread]
         raise InputError(f"No eye can be predicted. In row {first.row}, {first.reason}.")
     predictions.sort(key=lambda eye: (eye.file, eye.sheet or "", eye.row, eye.side or ""))
     return Predictions(data=ledger, settings=settings, constants=used, predictions=predictions)
 
 
-def _with_power_or_target(eyes: Eyes, ledger: Ledger) -> Eyes:
+def _stored(fitted: Fitted) -> list[StoredResult]:
+    if isinstance(fitted, str | PathLike):
+        return read_stored(Path(fitted))
+    if hasattr(fitted, "model"):
+        return fitted.model.results
+    return stored_results(fitted.to_dict(), "The optimisation")
+
+
+def _read_new_eyes(data: Data, settings: Settings) -> tuple[Eyes, Ledger]:
+    eyes, ledger = read_eyes(data, settings, ("al", "r"))
     neither = ~eyes.has(["iol_power"]) & ~eyes.has(["target"])
     if neither.all():
         raise InputError("There is nothing to predict. Add the column iol_power, target or both.")
-    return ledger.without(eyes, neither, "missing value", "IOL power and target are both missing")
+    return ledger.without(eyes, neither, MISSING, "IOL power and target are both missing"), ledger
 
 
-def _choose(
-    eyes: Eyes, stored: Sequence[StoredResult] | None, settings: Settings, ledger: Ledger
-) -> list[tuple[Group, Choices]]:
-    if stored is None:
-        if not settings.current and not any(lens.current for lens in settings.lenses.values()):
-            raise InputError(
-                "There are no constants to predict with. Give --from report.json, "
-                "or for example --formula srkt --constants A=119.1."
-            )
-        check_current(eyes, settings)
-        return [(group, given_calculators(group, settings)) for group in split_into_groups(eyes, settings)]
-
-    fitted_by = dict.fromkeys(column for result in stored for column in result.group)
-    columns = tuple(column for column in fitted_by if column in eyes.labels)
-    lenses = set(eyes.labels.get("lens", ()))
-    if lenses and not any(result.lenses for result in stored):
-        if len(lenses) > 1:
-            raise InputError(
-                f"The report does not name its lens model, and the new eyes have {len(lenses)}. "
-                "Optimise a file with a lens column, or predict one model's eyes."
-            )
-        ledger.notes.append(f"The report does not name its lens model. It was taken to be {lenses.pop()}.")
-    ledger.notes += [
-        f"The new eyes have no {column} column. They were taken to have the report's {column}, "
-        f"{stored[0].group[column]}."
-        for column in KEPT_APART
-        if column in fitted_by and column not in columns
-    ]
-    groups = split_into_groups(eyes, replace(settings, group_by=columns, pool=()))
-    return [(group, stored_calculators(group, stored, settings)) for group in groups]
-
-
-def _usable(group: Group, choices: Choices, ledger: Ledger) -> list[Calculator]:
-    """The group's calculators, once the eyes that must do without one have been listed."""
-    calculators = [choice for choice in choices.values() if isinstance(choice, Calculator)]
-    refused: dict[str, list[str]] = defaultdict(list)
+def _serve(group: Group, choices: Choices, all_eyes: Eyes, ledger: Ledger) -> list[tuple[Calculator, Group]]:
+    """Each calculator with the eyes that it can serve, once the others have been listed with their reasons."""
+    eyes = group.eyes
+    if not choices:
+        reason = f"no constants were given for {group_title(group.labels)}"
+        ledger.without(eyes, np.ones(len(eyes), dtype=bool), NO_CONSTANTS, reason)
+    served = []
+    refusals: dict[int, dict[str, tuple[str, str]]] = defaultdict(dict)
     for name, choice in choices.items():
         if isinstance(choice, str):
-            refused[choice].append(name)
-    if not calculators:
-        reason = next(iter(refused), f"no constants were given for {group_title(group.labels)}")
-        ledger.without(group.eyes, np.ones(len(group.eyes), dtype=bool), "no constants", reason)
-        return []
-    for reason, names in refused.items():
-        for position in range(len(group.eyes)):
-            ledger.exclude(group.eyes, position, "no constants", reason, names)
-    list_incomplete_eyes(group.eyes, [calculator.formula for calculator in calculators], ledger)
-    return calculators
+            for position in range(len(eyes)):
+                refusals[position][name] = NO_CONSTANTS, choice
+            continue
+        gaps = {need: np.isnan(INPUTS[need].of(eyes)) for need in choice.needs}
+        lacking = np.any(list(gaps.values()), axis=0)
+        if choice.learned and lacking.all():
+            _check_columns(choice, all_eyes)
+        for position in np.flatnonzero(lacking).tolist():
+            labels = [INPUTS[need].label for need, gap in gaps.items() if gap[position]]
+            verb = "is" if len(labels) == 1 else "are"
+            refusals[position][name] = MISSING, f"{' and '.join(labels)} {verb} missing"
+        if not lacking.all():
+            served.append((choice, Group(group.labels, eyes.take(~lacking))))
+    for position, own in sorted(refusals.items()):
+        # An eye is listed once: for the cause of its first formula, with every reason.
+        reasons = "; ".join(dict.fromkeys(reason for _, reason in own.values()))
+        cause, _ = next(iter(own.values()))
+        ledger.exclude(eyes, position, cause, reasons, list(own) if len(own) < len(choices) else None)
+    return served
+
+
+def _check_columns(calculator: Calculator, eyes: Eyes) -> None:
+    if absent := [INPUTS[need] for need in calculator.needs if np.isnan(INPUTS[need].of(eyes)).all()]:
+        raise InputError(
+            f"The model of {calculator.formula.title} needs inputs that no new eye has: "
+            f"{', '.join(f'{entry.label} (column {entry.column})' for entry in absent)}. "
+            "Add them, or learn again with fewer 'elp.inputs'."
+        )
+
+
+def _used(group: Group, calculator: Calculator) -> ConstantsUsed:
+    formula = calculator.formula
+    constants, notes = formula.named(formula.vector(calculator.constants)), formula.notes(group.eyes)
+    return ConstantsUsed(group.labels, formula.name, calculator.arm, constants, calculator.flags, notes)
 
 
 def _predictions(group: Group, calculator: Calculator) -> list[Prediction]:
-    eyes, formula = group.eyes, calculator.formula
-    constants = formula.vector(calculator.constants)
-
-    def refraction_with(power: Floats) -> Floats:
-        return formula.model(replace(eyes, iol_power=power)).predict(constants)
-
-    exact = formula.model(eyes).power_for(constants, eyes.target)
-    weaker = np.floor(exact / LENS_STEP) * LENS_STEP
-    powers = np.array([weaker, weaker + LENS_STEP])
-    refractions = np.array([refraction_with(power) for power in powers])
-    order = np.argsort(np.abs(refractions - eyes.target), axis=0)
-    powers, refractions = np.take_along_axis(powers, order, 0), np.take_along_axis(refractions, order, 0)
-    nearest = zip(powers.T.tolist(), refractions.T.tolist(), strict=True)
-    lenses = [[] if isnan(pair[0][0]) else list(map(Lens, *pair)) for pair in nearest]
-    numbers = np.array([eyes.iol_power, refraction_with(eyes.iol_power), eyes.target, exact])
-    implanted, seq, target, power = np.where(np.isnan(numbers), np.full(1, None), numbers).tolist()
-    flags = _flags(eyes, powers[0], calculator)
+    eyes, found = group.eyes, calculator.calculate(group.eyes)
+    nearest = zip(found.nearest_powers.T.tolist(), found.nearest_seq.T.tolist(), strict=True)
+    lenses = [[] if isnan(powers[0]) else list(map(Lens, powers, refractions)) for powers, refractions in nearest]
+    numbers = np.array([eyes.iol_power, found.seq, eyes.target, found.exact_power])
+    columns = [found.arms, *np.where(np.isfinite(numbers), numbers, np.full(1, None)).tolist(), lenses, found.flags]
     return [
-        Prediction(source.file, source.sheet, row, side, group.labels, formula.name, *values)
-        for source, row, side, *values in zip(
-            eyes.source,
-            eyes.row.tolist(),
-            eyes.side,
-            implanted,
-            seq,
-            target,
-            power,
-            lenses,
-            flags,
-            strict=True,
-        )
+        Prediction(source.file, source.sheet, row, side, group.labels, calculator.formula.name, *values)
+        for source, row, side, *values in zip(eyes.source, eyes.row.tolist(), eyes.side, *columns, strict=True)
     ]
-
-
-def _flags(eyes: Eyes, nearest_power: Floats, calculator: Calculator) -> list[list[str]]:
-    flags: list[list[str]] = [[] for _ in range(len(eyes))]
-    checks = [(name, MEASURES[name].label, eyes.measure(name)) for name in calculator.ranges]
-    if "iol_power" in calculator.ranges:
-        checks.append(("iol_power", "The nearest lens", nearest_power))
-    for name, label, values in checks:
-        low, high = calculator.ranges[name]
-        outside = f"is outside the fitted range, {low:g} to {high:g} {MEASURES[name].unit}."
-        for position in np.flatnonzero((values < low) | (values > high)):
-            flags[position].append(f"{label} {values[position]:g} {outside}")
-    if calculator.needs_back_radii:
-        for position in np.flatnonzero(np.isnan(eyes.r_back)):
-            flags[position].append("The fit used measured back radii, and this eye's were assumed.")
-    return flags

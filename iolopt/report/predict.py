@@ -1,35 +1,66 @@
 """The document of `predict`."""
 
+from collections import Counter
 from collections.abc import Sequence
 
 from iolopt.analyses.cohort import group_title
-from iolopt.analyses.predict import Prediction, Predictions
+from iolopt.analyses.predict import ConstantsUsed, Prediction, Predictions
+from iolopt.intake.ledger import BY_REQUEST, OUTSIDE_DATES, REPEATED, Ledger
 from iolopt.report.common import constants_text, formula_column, formula_title, group_column
 from iolopt.report.document import Column, Document, Paragraph, Table, columns_of, show
+from iolopt.report.elp_ml.rows import ARM_TITLES
 
 FLAGS_IN_BRIEF = 10
+UNREMARKABLE = (BY_REQUEST, OUTSIDE_DATES, REPEATED)
 
 
 def document(run: Predictions) -> Document:
-    used = [
-        Paragraph(
-            f"{group_title(entry.group)}, {formula_title(entry.formula)}: "
-            + " ".join([f"{constants_text(entry.formula, entry.constants)}.", *entry.notes])
-        )
+    earlier_flags = dict.fromkeys(
+        f"From the earlier run, on {group_title(entry.group)}: {flag}"
         for entry in run.constants
-    ]
+        for flag in entry.flags
+    )
     return Document(
         "Predictions for new eyes",
-        answer=[_brief(run.predictions), *_flags(run.predictions), *used],
+        answer=[
+            _brief(run.predictions),
+            *_refusals(run.data),
+            *_flags(run.predictions),
+            *(Paragraph(flag, attention=True) for flag in earlier_flags),
+            *map(_used, run.constants),
+        ],
         data=[_whole(run.predictions)],
     )
 
 
+def _used(entry: ConstantsUsed) -> Paragraph:
+    constants = constants_text(entry.formula, entry.constants)
+    if entry.arm != "original":
+        constants = f"the learned lens position ({ARM_TITLES[entry.arm]} arm), on {constants}"
+    title = f"{group_title(entry.group)}, {formula_title(entry.formula)}"
+    return Paragraph(" ".join([f"{title}: {constants}.", *entry.notes]))
+
+
+def _refusals(ledger: Ledger) -> list[Paragraph]:
+    """An eye that is awaiting surgery must not drop out unnoticed."""
+    counts = Counter((eye.reason, *(eye.formulas or ())) for eye in ledger.excluded if eye.cause not in UNREMARKABLE)
+    return [
+        Paragraph(
+            f"No prediction for {count} {'eye' if count == 1 else 'eyes'}"
+            f"{' with ' * bool(formulas)}{', '.join(map(formula_title, formulas))}: {reason}.",
+            attention=True,
+        )
+        for (reason, *formulas), count in counts.most_common(FLAGS_IN_BRIEF)
+    ]
+
+
 def _brief(predictions: Sequence[Prediction]) -> Table:
     column = columns_of(predictions)
-    columns = [column("row", "Row", lambda eye: eye.row, "d"), column("side", "Side", lambda eye: eye.side)]
+    columns = [column("row", "Row", lambda eye: eye.row, "d"), column("side", "Eye", lambda eye: eye.side)]
     if len({eye.file for eye in predictions}) > 1:
         columns.insert(0, column("file", "File", lambda eye: eye.file))
+    if len({eye.sheet for eye in predictions}) > 1:
+        columns.insert(-2, column("sheet", "Sheet", lambda eye: eye.sheet))
     columns.append(column("formula", "Formula", lambda eye: formula_title(eye.formula) + " !" * bool(eye.flags)))
     if any(eye.seq is not None for eye in predictions):
         columns += _implanted_columns(predictions)
@@ -39,7 +70,7 @@ def _brief(predictions: Sequence[Prediction]) -> Table:
             column(
                 "lenses",
                 "Nearest lenses",
-                lambda eye: ", ".join(f"{lens.iol_power:.1f} ({show(lens.seq, '+.2f')})" for lens in eye.lenses),
+                lambda eye: " ".join(f"{lens.iol_power:.1f} ({show(lens.seq, '+.2f')})" for lens in eye.lenses),
             )
         )
     return Table(
@@ -58,6 +89,7 @@ def _whole(predictions: Sequence[Prediction]) -> Table:
         column("side", "Side", lambda eye: eye.side),
         group_column([eye.group for eye in predictions]),
         formula_column([eye.formula for eye in predictions]),
+        column("arm", "Arm", lambda eye: eye.arm),
         *_implanted_columns(predictions),
         *_target_columns(predictions),
     ]
@@ -88,7 +120,12 @@ def _target_columns(predictions: Sequence[Prediction]) -> list[Column]:
 
 
 def _flags(predictions: Sequence[Prediction]) -> list[Paragraph]:
-    lines = list(dict.fromkeys(f"{eye.file}, row {eye.row}: {flag}" for eye in predictions for flag in eye.flags))
+    by_eye: dict[str, dict[str, None]] = {}
+    for eye in predictions:
+        if eye.flags:
+            place = ", ".join(filter(None, (eye.file, eye.sheet, f"row {eye.row}", eye.side)))
+            by_eye.setdefault(place, {}).update(dict.fromkeys(eye.flags))
+    lines = [f"{place}: {' '.join(flags)}" for place, flags in by_eye.items()]
     if len(lines) > FLAGS_IN_BRIEF:
-        lines[FLAGS_IN_BRIEF:] = [f"{len(lines) - FLAGS_IN_BRIEF} more flags are in predictions.csv."]
+        lines[FLAGS_IN_BRIEF:] = [f"{len(lines) - FLAGS_IN_BRIEF} more eyes are flagged in predictions.csv."]
     return [Paragraph(line, attention=True) for line in lines]

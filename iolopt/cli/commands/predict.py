@@ -12,7 +12,9 @@ from iolopt.cli.options import formulas
 def command(
     job: Job,
     constants: ConstantsOption = None,
-    fitted: Annotated[Path | None, Option("--from", metavar="FILE", help="The report.json of an optimise run.")] = None,
+    fitted: Annotated[
+        Path | None, Option("--from", metavar="FILE", help="The report.json of optimise, or the model.json of elp-ml.")
+    ] = None,
 ) -> None:
     """Predict refractions and lens powers for new eyes.
 
@@ -21,6 +23,7 @@ def command(
     \b
     Examples:
       iolopt predict new.xlsx --from results/latest/report.json
+      iolopt predict new.xlsx --from results/latest/model.json
       iolopt predict new.xlsx --formula srkt --constants A=119.1
     """
     from iolopt.analyses.predict import predict

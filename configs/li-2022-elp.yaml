@@ -1,0 +1,9 @@
+# The protocol of Li, Stein and Nallasamy, Br J Ophthalmol 2022;106:1222, for `iolopt elp-ml`.
+# The paper held Haigis's a1 and a2 at the values for its own lens. Here all three are fitted.
+format_version: 1
+formulas: [holladay1, srkt, hofferq, haigis]
+elp:
+  test_share: 0.2            # one split by patient: 80 % train, 20 % test
+  one_eye_per_patient: true  # in the test set
+  score_fallback: false      # every test eye gets the arm itself, also outside the training ranges
+  inputs: [astigmatism, acd, lt, cct, wtw, sex, elp_ml]  # with AL and mean K; no back radii
