@@ -8,10 +8,20 @@ from typing import Any
 
 from iolopt.intake.ledger import Ledger
 from iolopt.settings import Settings
+from iolopt.settings.alarms import AlarmName
 from iolopt.version import __version__
 
 # Marks a field for the tables, the figures and Python users, which stays out of report.json.
 DETAIL = {"detail": True}
+
+
+@dataclass(frozen=True)
+class Alarm:
+    name: AlarmName
+    message: str
+
+    def __str__(self) -> str:
+        return f"Alarm ({self.name}): {self.message}"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -20,6 +30,7 @@ class Report:
     command: str
     version: str = __version__
     date: datetime.date = field(default_factory=datetime.date.today)
+    alarms: list[Alarm] = field(default_factory=list)
     data: Ledger = field(repr=False)
     settings: Settings = field(repr=False)
 

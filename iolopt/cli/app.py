@@ -8,6 +8,7 @@ from typing import Annotated
 import typer
 
 from iolopt.cli import commands
+from iolopt.cli.job import tell
 from iolopt.errors import InputError
 from iolopt.version import __version__
 
@@ -50,7 +51,10 @@ def main() -> None:
     except InputError as error:
         _fail(str(error), 2)
     except OSError as error:
-        _fail(f"{error.filename or 'Cannot finish'}: {error.strerror}.", 1)
+        hint = " If it is open in Excel, close it." if isinstance(error, PermissionError) else ""
+        _fail(
+            f"{error.filename or 'Cannot write the results'}: {error.strerror}.{hint} Earlier results are untouched.", 1
+        )
     except Exception as error:
         # The exception's own text could quote a cell of the clinic's file.
         traceback.print_tb(error.__traceback__)
@@ -58,7 +62,5 @@ def main() -> None:
 
 
 def _fail(message: str, status: int) -> None:
-    from iolopt.report.document import printable
-
-    print("Error:", "\n".join(map(printable, message.split("\n"))), file=sys.stderr)
+    tell(f"Error: {message}")
     sys.exit(status)

@@ -4,23 +4,23 @@ import inspect
 import sys
 from collections.abc import Callable
 from contextlib import ExitStack
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import wraps
-from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
-from typer import Argument, Option
+from typer import Argument, Exit, Option
 
-from iolopt.cli.options import Overrides
+from iolopt.cli.options import Overrides, alarms
 from iolopt.cli.progress_bar import progress_bar
 from iolopt.cli.reading import reading
-from iolopt.errors import InputError
+from iolopt.errors import InputError, suggestion
 
 if TYPE_CHECKING:
     from iolopt.analyses.report import Report
 
-Command = Callable[..., None]
+FORMATS = ("html", "xlsx", "json", "csv", "svg")
+ALARM_STATUS = 3
 
 
 @dataclass(frozen=True)
@@ -32,44 +32,76 @@ class Job:
         Path | None,
         Option("--out", "-o", metavar="DIR", help="Folder for the files. Default: a new one under results/."),
     ] = None
+    formats: Annotated[
+        list[str] | None,
+        Option(
+            "--format",
+            metavar="NAME",
+            help="Files to write: html, xlsx, json, csv, or svg for each figure. Repeatable. Default: all but svg.",
+        ),
+    ] = None
     json: Annotated[bool, Option("--json", help="Print the JSON report alone. Files need --out then.")] = False
     quiet: Annotated[bool, Option("--quiet", help="Print only what needs attention.")] = False
 
-    bar: ExitStack = field(default_factory=ExitStack, init=False)
+    running: ExitStack = field(default_factory=ExitStack, init=False)  # holds the progress bar
 
     def __post_init__(self) -> None:
         if self.out and not next(path for path in (self.out, *self.out.absolute().parents) if path.exists()).is_dir():
             raise InputError(f"--out {self.out} is a file, or lies under one. Give a folder.")
+        for name in self.formats or ():
+            if name not in FORMATS:
+                raise InputError(f"There is no --format '{name}'. {suggestion(name, FORMATS)}")
 
     def show(self, report: "Report") -> None:
-        """Print and write the report, with the document from the module of the command's name."""
-        from iolopt.report.folder import report_json, write_run
+        from iolopt.report.json_report import report_json
 
-        self.bar.close()
-        if self.json and not self.out:
-            print(report_json(report))
-            return
-        from iolopt.report.document import Paragraph, printable
-        from iolopt.report.ledger import with_ledger
-        from iolopt.report.terminal import print_blocks
+        self.running.close()
+        if report.settings.alarms.fail_on:
+            from iolopt.analyses.alarms import with_alarms
+            from iolopt.report.folder import LATEST
 
-        view = import_module(f"iolopt.report.{report.command.replace('-', '_')}")
-        document = with_ledger(view.document(report), report.data)
-        folder = write_run(report, document, self.out)
+            report = with_alarms(report, (self.out or LATEST) / "report.json")
+        if self.out or not self.json:
+            self._write_and_print(report)
         if self.json:
             print(report_json(report))
-        elif self.quiet:
+        for alarm in report.alarms:
+            tell(str(alarm))
+        if report.alarms:
+            raise Exit(ALARM_STATUS)
+
+    def _write_and_print(self, report: "Report") -> None:
+        from iolopt.report.document import Paragraph
+        from iolopt.report.folder import document_of, write_run
+        from iolopt.report.terminal import print_blocks
+
+        document = document_of(report)
+        # The files give the alarms first; the terminal gives them last, on standard error.
+        notices = [Paragraph(str(alarm), attention=True) for alarm in report.alarms]
+        folder = write_run(
+            report, replace(document, answer=[*notices, *document.answer]), self.out, self.formats or FORMATS[:-1]
+        )
+        if self.json:
+            return
+        if self.quiet:
             print_blocks(block for block in document.answer if isinstance(block, Paragraph) and block.attention)
         else:
             print_blocks(document.answer)
-            print(printable(f"Files: {folder}"), file=sys.stderr)
+            tell(f"Files: {folder}")
 
 
-def job_command(*groups: Callable[..., Overrides]) -> Callable[[Command], Command]:
-    """Give a command the options of `Job`, of reading and of these groups. Its first parameter gets the job."""
-    shared: list[Callable[..., Overrides]] = [*groups, reading]
+def tell(message: str) -> None:
+    """Print a message, which may hold a user's text, on standard error."""
+    from iolopt.report.document import printable
 
-    def decorate(command: Command) -> Command:
+    print("\n".join(map(printable, message.split("\n"))), file=sys.stderr)
+
+
+def job_command(*groups: Callable[..., Overrides]) -> Callable[[Callable[..., Any]], Callable[..., None]]:
+    """Give a command these groups of options, and those that every job has. Its first parameter gets the job."""
+    shared: list[Callable[..., Overrides]] = [*groups, reading, alarms]
+
+    def decorate(command: Callable[..., Any]) -> Callable[..., None]:
         @wraps(command)
         def run(**values: Any) -> None:
             def given(function: Callable[..., Any]) -> dict[str, Any]:
@@ -77,8 +109,8 @@ def job_command(*groups: Callable[..., Overrides]) -> Callable[[Command], Comman
 
             options = {key: value for group in shared for key, value in group(**given(group)).items()}
             job = Job(options=options, **given(Job))
-            with job.bar:
-                job.bar.enter_context(progress_bar(wanted=not job.quiet))
+            with job.running:
+                job.running.enter_context(progress_bar(wanted=not job.quiet))
                 command(job, **given(command))
 
         sources: list[Callable[..., Any]] = [command, *shared, Job]

@@ -60,6 +60,15 @@ def outside_predictions(
     return {"predictions": prediction or None}
 
 
+def alarms(
+    fail_on: Annotated[
+        list[str] | None,
+        Option(metavar="NAME", help="Exit with status 3 on change, drift, excluded, stale or new-lens. Repeatable."),
+    ] = None,
+) -> Overrides:
+    return {"alarms": {"fail_on": fail_on or None}}
+
+
 def pairs(texts: list[str], option: str, example: str) -> list[tuple[str, str]]:
     """Each NAME=VALUE as its two parts."""
     parts = [text.partition("=") for text in texts]

@@ -97,8 +97,8 @@ def unbounded_step(hessian: Floats, pull: Floats, mean: Mean | None) -> Floats:
     """A batch of Gauss-Newton steps that ignore the bounds, and zero the mean error where `mean` is given."""
     hessian, pull = _normal_equations(hessian, pull, mean)
     if pull.shape[1] == 1:
-        return np.asarray(pull / hessian[:, 0], dtype=float)
-    return np.linalg.solve(hessian, pull[..., None])[..., 0]
+        return pull / hessian[:, 0]
+    return np.linalg.solve(hessian, pull[..., None])[..., 0].astype(float, copy=False)
 
 
 def _normal_equations(hessian: Floats, pull: Floats, mean: Mean | None) -> tuple[Floats, Floats]:

@@ -116,7 +116,7 @@ def _drifts(run: Optimisation) -> Table:
         group_column([drift.group for drift in run.drift]),
         formula_column([drift.formula for drift in run.drift]),
         column("found", "Drift", lambda row: "found" if row.found else "none found"),
-        column("p", "p", lambda row: row.p, ".4f"),
+        column("p", "p", lambda row: row.p, ".2g"),
         column("since", "Since about", lambda row: str(row.since) if row.found else None),
         column("dioptres", "Shift (D)", lambda row: row.dioptres if row.found else None, "+.2f"),
     ]

@@ -59,7 +59,8 @@ def _headline(result: BootstrapResult, summary: Resampled, level: str) -> Paragr
     return Paragraph(
         f"{group_title(result.group)}, {formula_title(result.formula)}: on {result.eyes} eyes, "
         f"{constants_text(result.formula, result.rounded or {})} fix an average eye's predicted refraction to within "
-        f"{average:.2f} D ({level}), a short eye's to within {short:.2f} D and a long eye's to within {long:.2f} D.",
+        f"{average:.2f} D ({level}), a short eye's to within {short:.2f} D and a long eye's to within {long:.2f} D. "
+        "Each eye's own error comes on top of that.",
         headline=True,
     )
 

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from math import isfinite
 from typing import Any, TypeAlias, TypeVar
 
@@ -49,6 +49,16 @@ class Table:
 
     def __len__(self) -> int:
         return len(self.columns[0].values)
+
+    def for_reading(self) -> "Table":
+        """With a group that every row shares moved into the title."""
+        groups = set(self.columns[0].values) if self.columns[0].key == "group" else set()
+        return (
+            replace(self, title=f"{self.title}: {groups.pop()}", columns=self.columns[1:]) if len(groups) == 1 else self
+        )
+
+    def shown_rows(self, limit: int) -> list[tuple[str, ...]]:
+        return list(zip(*(column.shown(limit) for column in self.columns), strict=True))
 
 
 Block: TypeAlias = Paragraph | Table

@@ -19,7 +19,7 @@ def each_eye(results: Sequence[Result]) -> Table:
         Column(same[0].key, same[0].label, np.concatenate([column.values for column in same]), same[0].style)
         for same in zip(*parts, strict=True)
     ]
-    return Table("Each eye", columns, ERROR_SIGN, "eyes")
+    return Table("Each eye", columns, ERROR_SIGN, "each_eye")
 
 
 def _group_columns(group: Group, results: Sequence[Result]) -> list[Column]:

@@ -1,29 +1,65 @@
-"""A run's files."""
+"""A run's files: which are written, and where."""
 
-import json
-import tempfile
+from collections.abc import Collection
 from datetime import datetime
+from importlib import import_module
 from pathlib import Path
+from secrets import token_hex
 
 from iolopt.analyses.report import Report
 from iolopt.report.csv_tables import write_csv
 from iolopt.report.document import Document
+from iolopt.report.json_report import report_json
+from iolopt.report.ledger import with_ledger
+from iolopt.report.publish import point_to, publish
+
+RESULTS = Path("results")
+LATEST = RESULTS / "latest"
+# These make no constants and have no figures. They leave `latest` alone, which `predict` itself reads.
+SIDE_JOBS = ("check", "predict")
 
 
-def report_json(report: Report) -> str:
-    return json.dumps(report.to_dict(), allow_nan=False, indent=1)
+def document_of(report: Report) -> Document:
+    """From the module with the command's name."""
+    view = import_module(f"iolopt.report.{report.command.replace('-', '_')}")
+    return with_ledger(view.document(report), report.data)
 
 
-def write_run(report: Report, document: Document, out: Path | None) -> Path:
-    """Write every file beside its place first, so that a failure leaves an earlier run as it was."""
-    folder = out or Path("results") / f"{datetime.now():%Y-%m-%d-%H%M%S-%f}-{report.command}"
-    folder.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(dir=folder, prefix=".") as name:
-        staging = Path(name)
-        for file, text in {"report.json": report_json(report), **document.files}.items():
-            (staging / file).write_text(text, encoding="utf-8")
-        for table in document.named_tables():
-            write_csv(table, staging / f"{table.name}.csv")
-        for path in list(staging.iterdir()):
-            path.replace(folder / path.name)
+def write_run(report: Report, document: Document, out: Path | None, formats: Collection[str]) -> Path:
+    """Write into `out`, or else into a new folder under results/. Gives the folder."""
+    folder = out or RESULTS / f"{datetime.now():%Y-%m-%d-%H%M%S}-{report.command}-{token_hex(2)}"
+    publish(lambda new: _write_files(report, document, new, formats), folder)
+    if out is None and report.command not in SIDE_JOBS:
+        point_to(folder, LATEST)
     return folder
+
+
+def _write_files(report: Report, document: Document, folder: Path, formats: Collection[str]) -> None:
+    texts = dict(document.files)
+    if "json" in formats:
+        texts["report.json"] = report_json(report)
+    if "csv" in formats:
+        for table in document.named_tables():
+            write_csv(table, folder / f"{table.name}.csv")
+    if "xlsx" in formats:
+        from iolopt.report.workbook import write_workbook
+
+        write_workbook(report, document, folder / "results.xlsx")
+    if "html" in formats or "svg" in formats:
+        texts |= _pictured(report, document, formats)
+    for name, text in texts.items():
+        (folder / name).write_text(text, encoding="utf-8")
+
+
+def _pictured(report: Report, document: Document, formats: Collection[str]) -> dict[str, str]:
+    from iolopt.report.figures.svg import svg
+    from iolopt.report.page import page
+
+    figures = []
+    if report.command not in SIDE_JOBS:
+        figures = import_module(f"iolopt.report.figures.{report.command.replace('-', '_')}").figures(report)
+    texts = {"report.html": page(report, document, figures)} if "html" in formats else {}
+    if "svg" in formats:
+        for number, figure in enumerate(figures, 1):
+            texts[f"figure-{number:02d}-{figure.name}.svg"] = svg(figure, all_vector=True)
+    return texts

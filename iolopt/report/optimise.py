@@ -18,9 +18,11 @@ from iolopt.report.common import (
     metric_columns,
     remarks,
 )
-from iolopt.report.document import Column, Document, Table, columns_of
+from iolopt.report.document import Column, Document, Paragraph, Table, columns_of
 from iolopt.report.each_eye import each_eye
 from iolopt.stats.metrics import LIMITS
+
+NO_CURRENT = "To hear whether to keep or change, give the constants in use today, as in --constants A=119.1."
 
 
 def document(run: Optimisation) -> Document:
@@ -33,6 +35,7 @@ def document(run: Optimisation) -> Document:
             *remarks(((result.group, result.formula, result.flags) for result in results), attention=True),
             *findings(run),
             *remarks(((result.group, result.formula, _notes(result)) for result in results), attention=False),
+            *([] if run.leads else [Paragraph(NO_CURRENT)]),
             _errors(results, ("mean", "sd", "mae", "medae", "rms"), (0.25, 0.5, 1)),
         ],
         evidence=[*advice_tables(run), _constants(run), _margins(run), cohort_table(run.cohort)],

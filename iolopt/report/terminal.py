@@ -26,15 +26,12 @@ def print_blocks(blocks: Iterable[Block]) -> None:
             text = ("! " if block.attention else "") + printable(block.text)
             console.print(Text(text, "bold" if block.headline else "yellow" if block.attention else ""))
         else:
-            _print_table(console, block)
+            _print_table(console, block.for_reading())
         after_table, first = isinstance(block, Table), False
 
 
 def _print_table(console: Console, table: Table) -> None:
-    columns, title = list(table.columns), table.title
-    groups = set(columns[0].values) if columns[0].key == "group" else set()
-    if len(groups) == 1:
-        title, columns = f"{title}: {groups.pop()}", columns[1:]
+    columns, title = table.columns, table.title
     grid = Grid(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, padding=(0, 0, 0, 1))
     cells = [column.shown(MOST_ROWS) for column in columns]
     for column, texts in zip(columns, cells, strict=True):

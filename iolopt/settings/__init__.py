@@ -7,6 +7,7 @@ from typing import Annotated, Literal, TypeAlias
 from annotated_types import Ge, Interval
 
 from iolopt.formulas.cornea import Cornea
+from iolopt.settings.alarms import AlarmSettings
 from iolopt.settings.bootstrap import BootstrapSettings
 from iolopt.settings.clinic import AdviceSettings, CalculatorSettings, CurrentConstants
 from iolopt.settings.compare import CompareSettings
@@ -38,6 +39,7 @@ class Settings(DataSettings):
     trf: TrustRegionSettings = field(default_factory=TrustRegionSettings)
     interior_point: InteriorPointSettings = field(default_factory=InteriorPointSettings)
 
+    alarms: AlarmSettings = field(default_factory=AlarmSettings)
     bootstrap: BootstrapSettings = field(default_factory=BootstrapSettings)
     compare: CompareSettings = field(default_factory=CompareSettings)
     elp: ElpSettings = field(default_factory=ElpSettings)

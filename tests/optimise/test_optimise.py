@@ -50,7 +50,7 @@ def test_a_workbook_a_csv_file_and_a_data_frame_agree():
 
 def test_the_tables_hold_each_eye_and_the_cohort():
     run = iolopt("optimise", SAMPLE_CSV, "-o", "out")
-    eyes, table = pd.read_csv(SAMPLE_CSV), pd.read_csv("out/eyes.csv")
+    eyes, table = pd.read_csv(SAMPLE_CSV), pd.read_csv("out/each_eye.csv")
     haigis = json.loads(Path("out/report.json").read_text())["results"][3]
     predicted = haigis_by_hand(list(haigis["constants"].values()), eyes)
     assert table.row.tolist() == list(range(2, 890))

@@ -1,0 +1,78 @@
+"""False alarms over a year of monthly runs, and how often a real drift is found."""
+
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+
+from iolopt.analyses.alarms import with_alarms
+from iolopt.analyses.optimise import optimise
+from iolopt.eyes import Eyes
+from iolopt.settings import Settings
+from iolopt.settings.alarms import AlarmSettings
+from iolopt.settings.clinic import LensSettings
+from iolopt.simulation import Calculator, Clinic
+from validation.study import Finding, for_seeds
+
+YEARS, STEPS = 400, 1000
+LENSES = [f"Lens {letter}" for letter in "ABCD"]
+RIGHT = Calculator("srkt", {"A": 119.2})
+CLINIC = Clinic(truth=RIGHT, chooses_with=RIGHT, error_sd=0.4, fellow_share=0.9)
+SETTINGS = Settings(
+    formulas=("srkt", "haigis"),
+    lenses={name: LensSettings(current={"srkt": dict(RIGHT.constants)}) for name in (*LENSES, "SYNTHETIC")},
+    alarms=AlarmSettings(fail_on=("change", "drift")),
+)
+
+
+def alarms(eyes: Eyes) -> set[str]:
+    return {alarm.name for alarm in with_alarms(optimise(eyes, SETTINGS), Path()).alarms}
+
+
+def stable_year(monthly_eyes: int, earlier_months: int, seed: int) -> list[bool]:
+    """Whether any of twelve runs on the growing export raised a change alarm, a drift alarm, or either."""
+    months = earlier_months + 12
+    eyes = replace(CLINIC, days=30 * months).simulate(monthly_eyes * months, seed)
+    eyes = replace(eyes, labels={"lens": np.array(LENSES, dtype=object)[eyes.patient % len(LENSES)]})
+    ends = np.datetime64(CLINIC.first_day) + 30 * np.arange(earlier_months + 1, months + 1)
+    raised = set().union(*(alarms(eyes.take(eyes.surgery_date < end)) for end in ends))
+    return ["change" in raised, "drift" in raised, bool(raised)]
+
+
+def finds_step(clinic: Clinic, seed: int) -> bool:
+    eyes = clinic.simulate(400, seed)
+    later = eyes.surgery_date > np.sort(eyes.surgery_date)[199]
+    return "drift" in alarms(replace(eyes, seq=eyes.seq + 0.25 * later))
+
+
+def findings() -> list[Finding]:
+    years = {
+        f"{eyes} eyes a month, {'from nothing' if not months else f'after {months} months'}": 100
+        * np.mean(for_seeds(partial(stable_year, eyes, months), YEARS), axis=0)
+        for eyes, months in ((40, 0), (130, 0), (60, 12))
+    }
+    steps = {
+        f"SD {sd} D, {100 * share:.0f} % fellow eyes": 100
+        * np.mean(for_seeds(partial(finds_step, replace(CLINIC, error_sd=sd, fellow_share=share)), STEPS))
+        for sd, share in ((0.3, 1.0), (0.4, 0.6), (0.4, 1.0))
+    }
+    return [
+        Finding(
+            "False alarms in a year",
+            f"The share of {YEARS} simulated years in which any of twelve monthly runs raised a `--fail-on` alarm. "
+            "The clinic is stable, with four lenses, right SRK/T constants and an error SD of "
+            "0.4 D. The target is at most 10 %.",
+            ["Clinic", "`change`", "`drift`", "Either"],
+            [[name, *(f"{rate:.1f} %" for rate in rates)] for name, rates in years.items()],
+            missed=[name for name, rates in years.items() if rates[2] > 10],
+        ),
+        Finding(
+            "Finding a drift",
+            f"The share of {STEPS:,} simulated clinics with one lens in which a step of 0.25 D, halfway through 400 "
+            "eyes, raised the `drift` alarm. The target is at least 90 %.",
+            ["Errors", "Found"],
+            [[name, f"{rate:.1f} %"] for name, rate in steps.items()],
+            missed=[name for name, rate in steps.items() if rate < 90],
+        ),
+    ]
