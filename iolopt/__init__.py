@@ -8,6 +8,9 @@ from iolopt.version import __version__ as __version__
 
 if TYPE_CHECKING:
     from iolopt.analyses.bootstrap import bootstrap as bootstrap
+    from iolopt.analyses.check import check as check
+    from iolopt.analyses.compare import compare as compare
+    from iolopt.analyses.elp_ml import elp_ml as elp_ml
     from iolopt.analyses.optimise import optimise as optimise
     from iolopt.analyses.predict import predict as predict
     from iolopt.analyses.sample import sample as sample

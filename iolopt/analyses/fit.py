@@ -45,13 +45,20 @@ class Fit(Generic[AnyFormula]):
         return self.eyes.patient_codes()
 
 
+def settings_and_own_formulas(
+    config: Config, formulas: Sequence[str | Formula] | None, options: Mapping[str, Any]
+) -> tuple[Settings, list[Formula]]:
+    """Names of formulas are settings. A user's own formulas are not."""
+    names = [formula for formula in formulas if isinstance(formula, str)] if formulas else None
+    own = [formula for formula in formulas or () if isinstance(formula, Formula)]
+    return resolve_settings(config, formulas=names, **options), own
+
+
 def prepare_fitting(
     data: Data, config: Config, formulas: Sequence[str | Formula] | None, options: Mapping[str, Any]
 ) -> tuple[Cohort[Formula], Settings]:
     """Check the settings, read the data, and keep the formulas that the objective can serve."""
-    own = [formula for formula in formulas or () if isinstance(formula, Formula)]
-    names = [formula for formula in formulas if isinstance(formula, str)] if formulas else None
-    settings = resolve_settings(config, formulas=names, **options)
+    settings, own = settings_and_own_formulas(config, formulas, options)
     check_fitting(settings)
     cohort = load_cohort(data, settings, own)
     return replace(cohort, formulas=served_formulas(cohort.formulas, settings, cohort.ledger.notes)), settings

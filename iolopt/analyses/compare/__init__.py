@@ -12,7 +12,7 @@ from iolopt.analyses.compare.results import Comparison, SolverComparison
 from iolopt.analyses.compare.same_eyes import Contest, account_for, contest_in
 from iolopt.analyses.compare.solvers import compare_solvers
 from iolopt.analyses.describe import describe
-from iolopt.analyses.fit import check_fitting, served_formulas
+from iolopt.analyses.fit import check_fitting, served_formulas, settings_and_own_formulas
 from iolopt.errors import InputError
 from iolopt.eyes import Eyes
 from iolopt.formulas.formula import Formula
@@ -20,7 +20,7 @@ from iolopt.intake.read import Data
 from iolopt.progress import track
 from iolopt.settings import Settings
 from iolopt.settings.compare import CompareSettings
-from iolopt.settings.resolve import Config, resolve_settings
+from iolopt.settings.resolve import Config
 
 
 def compare(
@@ -30,9 +30,7 @@ def compare(
 
     The arguments are those of `optimise`. The keys of the section `compare` are options too, as in `rank_by="mae"`.
     """
-    own = [formula for formula in formulas or () if isinstance(formula, Formula)]
-    names = [formula for formula in formulas if isinstance(formula, str)] if formulas else None
-    settings = resolve_settings(config, formulas=names, **_nested(options))
+    settings, own = settings_and_own_formulas(config, formulas, _nested(options))
     _check(settings)
     cohort = load_cohort(data, settings, own, needs=("seq",) if settings.predictions else SURGERY)
     entrants = _entrants(cohort, settings, chosen=bool(own or settings.formulas))

@@ -101,4 +101,4 @@ def _each_eye(run: Comparison) -> Table:
         *map(measure, ("al", "k", "acd", "seq")),
         *(errors(result.formula, view) for result in run.groups[0].results for view in VIEWS),
     ]
-    return Table("Each eye's errors", columns, ERROR_SIGN, "eyes")
+    return Table("Each eye's errors", columns, ERROR_SIGN, "each_eye")

@@ -6,7 +6,6 @@ from itertools import groupby
 import numpy as np
 
 from iolopt.analyses.bootstrap import Bootstrap, BootstrapResult, margins
-from iolopt.analyses.cohort import group_title
 from iolopt.analyses.describe import measure_title
 from iolopt.analyses.resampling import METRICS as RESAMPLED_METRICS
 from iolopt.analyses.resampling import TRENDS, Resamples, trend_measures
@@ -20,6 +19,7 @@ from iolopt.report.figures.figure import (
     Canvas,
     Figure,
     label,
+    largest,
     legend,
     line_style,
     points_note,
@@ -37,13 +37,11 @@ def figures(run: Bootstrap) -> list[Figure]:
     level = run.settings.level
     sound = [(result, result.resamples) for result in run.results if result.resamples and result.rounded]
     groups = [list(group) for _, group in groupby(sound, lambda pair: pair[0].group)]
-    drawn = []
-    for group in groups[:MOST_GROUPS]:
-        title = group_title(group[0][0].group)
-        if len(groups) > MOST_GROUPS:
-            title += f", one of the {MOST_GROUPS} largest of {len(groups)} groups"
-        drawn += [make(group, title, level) for make in (_margins, _constants, _metrics, _trends)]
-    return drawn
+    return [
+        make(group, title, level)
+        for title, group in largest([(group[0][0].group, group) for group in groups], MOST_GROUPS)
+        for make in (_margins, _constants, _metrics, _trends)
+    ]
 
 
 def _margins(group: Drawn, title: str, level: float) -> Figure:

@@ -5,17 +5,16 @@ from itertools import combinations, groupby
 
 import numpy as np
 
-from iolopt.analyses.cohort import group_title
 from iolopt.analyses.compare.results import Comparison, GroupComparison, Result
 from iolopt.report.common import METRICS, level_text
 from iolopt.report.figures.figure import (
-    MOST_GROUPS,
     MOST_ROWS,
     Canvas,
     Figure,
     dodged,
     forest,
     label,
+    largest,
     legend,
     line_style,
     rows_height,
@@ -26,11 +25,9 @@ from iolopt.report.figures.swarm import swarm_figures
 
 def figures(run: Comparison) -> list[Figure]:
     drawn = swarm_figures(run.solvers, run.settings.objective)
-    ranked = [(group, group.ranking.order) for group in run.groups if group.ranking]
-    for group, order in ranked[:MOST_GROUPS]:
-        title, results = group_title(group.group), [group.result(name) for name in order]
-        if len(ranked) > MOST_GROUPS:
-            title += f", one of the {MOST_GROUPS} largest of {len(ranked)} groups"
+    ranked = [(group.group, (group, group.ranking.order)) for group in run.groups if group.ranking]
+    for title, (group, order) in largest(ranked):
+        results = [group.result(name) for name in order]
         drawn += [_absolute_errors(title, results), _shares(title, results)]
         if len(results) > 1 and group.pairs:
             drawn.append(_differences(title, group, results, run))

@@ -1,11 +1,12 @@
 """What a figure is, and the marks that the figures share. Each can be told apart without colour."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, TypeVar
 
 import numpy as np
 
+from iolopt.analyses.cohort import group_title
 from iolopt.arrays import Floats, Ints
 from iolopt.report.document import printable
 from iolopt.stats.metrics import LIMITS, Metrics
@@ -13,6 +14,7 @@ from iolopt.stats.metrics import LIMITS, Metrics
 # Matplotlib's figure and axes, whose own annotations do not follow `subplots`.
 Canvas: TypeAlias = Any
 Axes: TypeAlias = Any
+Content = TypeVar("Content")
 
 # A page stays small and quick by drawing only the largest groups, and only so many eyes and rows.
 MOST_GROUPS = 4
@@ -33,6 +35,12 @@ class Figure:
     caption: str
     height: float  # inches; every figure is as wide as the page
     draw: Callable[[Canvas], None]
+
+
+def largest(groups: Sequence[tuple[Mapping[str, str], Content]], most: int = MOST_GROUPS) -> list[tuple[str, Content]]:
+    """The groups to draw, each with a title that says so if others were passed over."""
+    among = f", one of the {most} largest of {len(groups)} groups" if len(groups) > most else ""
+    return [(group_title(labels) + among, content) for labels, content in groups[:most]]
 
 
 def line_style(index: int) -> dict[str, Any]:

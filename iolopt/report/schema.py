@@ -1,0 +1,49 @@
+"""The JSON schema of report.json, from the types of the reports. Print it with `python -m iolopt.report.schema`."""
+
+import json
+from dataclasses import fields, is_dataclass, make_dataclass
+from functools import cache
+from types import UnionType
+from typing import Any, Literal, Union, get_args, get_origin, get_type_hints
+
+from pydantic import ConfigDict, TypeAdapter
+
+from iolopt.analyses.bootstrap import Bootstrap
+from iolopt.analyses.check import Check
+from iolopt.analyses.compare.results import Comparison
+from iolopt.analyses.elp_ml import Learning
+from iolopt.analyses.optimise import Optimisation
+from iolopt.analyses.predict import Predictions
+from iolopt.analyses.report import DETAIL, Report
+
+REPORTS = (Optimisation, Bootstrap, Comparison, Learning, Predictions, Check)
+
+
+def schema() -> dict[str, Any]:
+    any_report: Any = Union[tuple(map(_as_written, REPORTS))]  # noqa: UP007
+    return {
+        "$schema": "https://json-schema.org/draft/2020-12/schema",
+        "title": "iolopt report.json, format version 1",
+        **TypeAdapter(any_report, config=ConfigDict(extra="forbid")).json_schema(),
+    }
+
+
+@cache
+def _as_written(hint: Any) -> Any:
+    """The type without the fields that stay out of the file, and with every other field required."""
+    if isinstance(hint, type) and is_dataclass(hint):
+        hints = get_type_hints(hint)
+        if issubclass(hint, Report):
+            hints["command"] = Literal[vars(hint)["command"]]
+        written = [(field.name, _as_written(hints[field.name])) for field in fields(hint) if field.metadata != DETAIL]
+        mirror = make_dataclass(hint.__name__, written)
+        mirror.__module__, mirror.__doc__ = hint.__module__, None
+        return mirror
+    origin = get_origin(hint)
+    if origin in (None, Literal):
+        return hint
+    return (Union if origin is UnionType else origin)[tuple(map(_as_written, get_args(hint)))]
+
+
+if __name__ == "__main__":
+    print(json.dumps(schema(), indent=1))
