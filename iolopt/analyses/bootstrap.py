@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from itertools import combinations
+from math import erf, sqrt
 from typing import Any
 
 import numpy as np
@@ -19,6 +20,7 @@ from iolopt.intake.read import Data
 from iolopt.settings import Settings
 from iolopt.settings.resolve import Config
 from iolopt.stats.metrics import Metrics, quantiles, summarise
+from iolopt.stats.student import critical_t
 from iolopt.stats.trends import lines
 
 FEWEST_FOR_PERCENTILES = 100
@@ -99,6 +101,19 @@ def bootstrap(
     return Bootstrap(data=cohort.ledger, settings=settings, results=[bootstrap_result(fit, settings) for fit in fits])
 
 
+def percentile_level(fit: Fit[Formula], settings: Settings) -> float:
+    """The central share of the resamples that gives an interval at the chosen level.
+
+    Resampling patients understates the scatter as a z interval does beside a t interval, so the share is raised
+    to match (Hesterberg's expanded percentiles). The paper's scheme keeps its plain percentiles.
+    """
+    if settings.bootstrap.method == "residuals":
+        return settings.level
+    patients = int(fit.patient.max()) + 1
+    degrees = max(patients - len(fit.formula.constants), 1)
+    return erf(critical_t(settings.level, degrees) * sqrt(patients / degrees / 2))
+
+
 def margins(fit: Fit[Formula], resamples: Resamples, lengths: Floats, level: float) -> list[Margin]:
     assert fit.solution is not None
     model = typical_model(fit, fit.solution.constants, lengths)
@@ -129,7 +144,7 @@ def bootstrap_result(fit: Fit[Formula], settings: Settings) -> BootstrapResult:
     if resamples is None or resamples.converged.sum() < 2:
         return replace(result, flags=[*result.flags, "There are too few patients or sound refits to resample."])
 
-    summary = _summary(fit, resamples, settings.level)
+    summary = _summary(fit, resamples, percentile_level(fit, settings))
     intervals = {name: spread.interval for name, spread in summary.constants.items()}
     if len(fit.eyes) < FEWEST_FOR_PERCENTILES:
         sound = certainty(fit, settings)[0] or intervals

@@ -5,15 +5,13 @@ from dataclasses import replace
 import numpy as np
 
 from iolopt.arrays import Bools, Floats, blocks
-from iolopt.fitting.auto import Effort, search
 from iolopt.fitting.expansion import Expansion
 from iolopt.fitting.newton import gauss_newton, least_absolute
 from iolopt.fitting.objectives import OBJECTIVES
 from iolopt.fitting.problem import Problem
+from iolopt.fitting.search import QUICK, search
 from iolopt.formulas.model import LensModel
 
-# A resample's answer is needed only to a small part of its scatter.
-QUICK = Effort(swarms=1, candidates=150, particles=10, tolerance=2e-3)
 MAE_PRECISION = 1e-4
 
 

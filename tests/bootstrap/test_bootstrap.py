@@ -114,7 +114,8 @@ def test_the_summary_is_that_of_the_table_of_resamples():
     summary, a0 = result["bootstrap"], result["bootstrap"]["constants"]["a0"]
     assert (len(table), summary["failed"], summary["on_bound"]) == (300, 0, 0)
     assert [a0["mean"], a0["median"], a0["sd"]] == pytest.approx([table.a0.mean(), table.a0.median(), table.a0.std()])
-    assert result["intervals"]["a0"] == pytest.approx(table.a0.quantile([0.05, 0.95]).tolist())
+    tail = stats.norm.cdf(stats.t.ppf(0.05, 622 - 3) * np.sqrt(622 / (622 - 3)))
+    assert result["intervals"]["a0"] == pytest.approx(table.a0.quantile([tail, 1 - tail]).tolist())
     assert summary["correlations"]["a0/a2"] == pytest.approx(table.a0.corr(table.a2))
 
     eyes = Clinic().simulate(888, 0)

@@ -1,6 +1,5 @@
 """The formulas against numbers from outside this code."""
 
-import csv
 from dataclasses import replace
 
 import numpy as np
@@ -9,29 +8,16 @@ import pytest
 from iolopt.eyes import Eyes
 from iolopt.formulas import FORMULAS
 from iolopt.simulation import PAPER_HAIGIS, Calculator, Clinic
-from tests.support import VECTORS
-
-with (VECTORS / "formulas.csv").open() as file:
-    ROWS = list(csv.DictReader(file))
+from validation.formulas import castrop_example, difference, one_eye, vectors
 
 
-def one_eye(**values):
-    return Eyes.of(1, **{name: np.array([value]) for name, value in values.items()})
-
-
-@pytest.mark.parametrize("row", ROWS, ids=lambda row: f"{row['formula']}-{row['al']}")
+@pytest.mark.parametrize("row", vectors(), ids=lambda row: f"{row['formula']}-{row['al']}")
 def test_a_separate_implementation_agrees_to_its_printed_precision(row):
-    numbers = {name: float(row[name] or "nan") for name in ("al", "r1", "r2", "acd", "lt", "cct", "iol_power")}
-    eye = one_eye(**numbers, r_back=(float(row["rp1"] or "nan") + float(row["rp2"] or "nan")) / 2)
-    constants = {name: float(value) for name, value in (pair.split("=") for pair in row["constants"].split(","))}
-    predicted = Calculator(row["formula"], constants).refraction(eye)
-    assert predicted[0] == pytest.approx(float(row["predicted_seq"]), abs=5.01e-7)
+    assert abs(difference(row)) <= 5.01e-7
 
 
 def test_the_castrop_authors_worked_example():
-    """doi 10.1007/s00417-021-05287-w, reduced to its spherical equivalent."""
-    eye = one_eye(al=23.7, r1=7.747097, r2=7.747097, r_back=6.698507, cct=0.55, acd=3.5, lt=4.1, target=-0.15)
-    assert Calculator("castrop", {"C": 0.424, "H": -0.312, "R": 0.077}).power(eye)[0] == pytest.approx(20.60, abs=0.005)
+    assert castrop_example() == pytest.approx(20.60, abs=0.005)
 
 
 def test_a_known_back_calculated_position():

@@ -5,7 +5,7 @@ from itertools import groupby
 
 import numpy as np
 
-from iolopt.analyses.bootstrap import Bootstrap, BootstrapResult, margins
+from iolopt.analyses.bootstrap import Bootstrap, BootstrapResult, margins, percentile_level
 from iolopt.analyses.describe import measure_title
 from iolopt.analyses.resampling import METRICS as RESAMPLED_METRICS
 from iolopt.analyses.resampling import TRENDS, Resamples, trend_measures
@@ -25,6 +25,7 @@ from iolopt.report.figures.figure import (
     points_note,
     scatter,
 )
+from iolopt.settings import Settings
 from iolopt.stats.metrics import quantiles
 
 Drawn = Sequence[tuple[BootstrapResult, Resamples]]
@@ -34,31 +35,33 @@ MOST_GROUPS = 2
 
 
 def figures(run: Bootstrap) -> list[Figure]:
-    level = run.settings.level
     sound = [(result, result.resamples) for result in run.results if result.resamples and result.rounded]
     groups = [list(group) for _, group in groupby(sound, lambda pair: pair[0].group)]
     return [
-        make(group, title, level)
+        make(group, title, run.settings)
         for title, group in largest([(group[0][0].group, group) for group in groups], MOST_GROUPS)
         for make in (_margins, _constants, _metrics, _trends)
     ]
 
 
-def _margins(group: Drawn, title: str, level: float) -> Figure:
+def _margins(group: Drawn, title: str, settings: Settings) -> Figure:
     def draw(canvas: Canvas) -> None:
         axes, lines = canvas.subplots(), []
         for index, (result, resamples) in enumerate(group):
             lengths = np.linspace(result.fit.eyes.al.min(), result.fit.eyes.al.max(), 30)
+            level = percentile_level(result.fit, settings)
             widths = [np.ptp(margin.interval) / 2 for margin in margins(result.fit, resamples, lengths, level)]
             lines += axes.plot(lengths, widths, **line_style(index))
         axes.set(xlabel=measure_title("al"), ylabel="Uncertainty of the prediction (± D)", ylim=(0, None))
         legend(canvas, lines, (formula_title(result.formula) for result, _ in group))
 
-    caption = f"{title}. The {level_text(level)} that the constants leave on a typical eye's predicted refraction."
+    caption = (
+        f"{title}. The {level_text(settings.level)} that the constants leave on a typical eye's predicted refraction."
+    )
     return Figure("prediction", caption, 2.9, draw)
 
 
-def _constants(group: Drawn, title: str, level: float) -> Figure:
+def _constants(group: Drawn, title: str, settings: Settings) -> Figure:
     panels = [
         (f"{label(formula_title(result.formula))}: {name}", values, interval)
         for result, resamples in group
@@ -77,9 +80,8 @@ def _constants(group: Drawn, title: str, level: float) -> Figure:
         for axes in grid[len(panels) :]:
             axes.set_visible(False)
 
-    caption = (
-        f"{title}. Each resampled constant's density, and below it its violin with the median and {level_text(level)}."
-    )
+    level = level_text(settings.level)
+    caption = f"{title}. Each resampled constant's density, and below it its violin with the median and {level}."
     return Figure("constants", caption, 1.6 * rows + 0.2, draw)
 
 
@@ -101,7 +103,7 @@ def _without_heights(axes: Axes) -> None:
     axes.locator_params(axis="x", nbins=3)
 
 
-def _metrics(group: Drawn, title: str, _level: float) -> Figure:
+def _metrics(group: Drawn, title: str, _settings: Settings) -> Figure:
     def draw(canvas: Canvas) -> None:
         grid = canvas.subplots(len(group), len(RESAMPLED_METRICS), squeeze=False)
         for row, (result, resamples) in zip(grid, group, strict=True):
@@ -117,10 +119,11 @@ def _metrics(group: Drawn, title: str, _level: float) -> Figure:
     return Figure("metrics", caption, 1.1 * len(group) + 0.4, draw)
 
 
-def _trends(group: Drawn, title: str, level: float) -> Figure:
+def _trends(group: Drawn, title: str, settings: Settings) -> Figure:
     def draw(canvas: Canvas) -> None:
         grid = canvas.subplots(len(group), len(TRENDS), sharex="col", sharey=True, squeeze=False)
         for row, (result, resamples) in zip(grid, group, strict=True):
+            level = percentile_level(result.fit, settings)
             for index, (axes, values) in enumerate(zip(row, trend_measures(result.fit), strict=True)):
                 scatter(axes, values, result.fit.errors)
                 axes.axhline(0, color="black", linewidth=0.6)
@@ -135,5 +138,7 @@ def _trends(group: Drawn, title: str, level: float) -> Figure:
         for axes, name in zip(grid[-1], TRENDS, strict=True):
             axes.set_xlabel(measure_title(name))
 
-    caption = f"{title}. The errors' trends, with the resamples' {level_text(level)}.{points_note(group[0][0].eyes)}"
+    caption = (
+        f"{title}. The errors' trends, with the resamples' {level_text(settings.level)}.{points_note(group[0][0].eyes)}"
+    )
     return Figure("trends", caption, 1.3 * len(group) + 0.6, draw)
