@@ -95,9 +95,8 @@ def _assumptions(eyes: Eyes, stored: Sequence[StoredResult]) -> list[str]:
 def _choice(result: StoredResult, group: Group) -> Calculator | str:
     formula = replace(formula_named(result.formula), cornea=result.cornea)
     if result.constants is None or result.rounded is None:
-        return f"the earlier fit for {group_title(result.group)} is not to be used. {' '.join(result.flags)}".rstrip(
-            ". "
-        )
+        reason = f"the earlier fit for {group_title(result.group)} is not to be used"
+        return ". ".join([reason, *(flag.rstrip(".") for flag in result.flags)])
     if formula.cornea and (group.eyes.sum_of_segments != result.sum_of_segments).any():
         return "the earlier fit used another kind of axial length; check 'sum_of_segments' in the configuration"
     return Calculator(formula, result.constants, result.ranges, result.learned, result.flags)

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from functools import reduce
 from itertools import combinations
 from typing import Literal
 
@@ -44,14 +45,14 @@ class Term:
         if self.shape == "surface":
             first, second = (np.exp(-((scores[name] - knots) ** 2) / 2) for name in self.inputs)
             return (first[:, None] * second).reshape(self.size, first.shape[1])
-        score = np.prod([scores[name] for name in self.inputs], axis=0)
+        score = reduce(np.multiply, (scores[name] for name in self.inputs))
         if self.shape == "line":
             return score[None]
         return np.maximum(0, np.where(knots < 0, -1, 1) * (score - knots))
 
     def predict(self, scores: Values) -> Floats:
-        # Added one by one, so that an eye's last digits do not depend on the other eyes in the file.
-        return np.asarray(sum(weight * row for weight, row in zip(self.weights, self.basis(scores), strict=True)))
+        # Not a matrix product, whose last digits could depend on the number of threads.
+        return np.einsum("w,we->e", self.weights, self.basis(scores))
 
 
 def fit_curves(scores: Values, target: Floats, weight: Floats, patient: Ints) -> tuple[float, list[Term], Floats]:

@@ -74,6 +74,7 @@ class Trial:
 def run_trials(trainer: Trainer, eyes: Eyes, splits: Splits, settings: ElpSettings, label: str) -> list[Trial]:
     """One for each of the trainer's formulas."""
     by_fold = {fold: trainer.train(eyes.take(splits.training(fold))) for fold in track(label, splits.folds)}
+    # After a single split, the model to save is the one that was tested.
     saved = trainer.train(eyes) if splits.kept.all() else by_fold[0]
     trials = []
     for index in track(f"{label}: checks", range(len(saved))):
