@@ -23,7 +23,7 @@ def document(run: Predictions) -> Document:
     return Document(
         "Predictions for new eyes",
         answer=[
-            _brief(run.predictions),
+            *_brief(run.predictions),
             *_refusals(run.data),
             *_flags(run.predictions),
             *(Paragraph(flag, attention=True) for flag in earlier_flags),
@@ -54,30 +54,31 @@ def _refusals(ledger: Ledger) -> list[Paragraph]:
     ]
 
 
-def _brief(predictions: Sequence[Prediction]) -> Table:
+def _brief(predictions: Sequence[Prediction]) -> list[Table]:
+    """Two tables, since one would be folded on a terminal, and a folded lens power is easy to misread."""
+    tables = []
+    if planned := [eye for eye in predictions if eye.iol_power is not None]:
+        lenses = [
+            ", ".join(f"{lens.iol_power:.1f} ({show(lens.seq, '+.2f')})" for lens in eye.lenses) for eye in planned
+        ]
+        columns = [*_eye_columns(planned), *_target_columns(planned), Column("lenses", "Nearest lenses", lenses)]
+        note = "In dioptres. Each nearest lens has its refraction in brackets; ! marks a flagged eye."
+        tables.append(Table("Lens power for the target", columns, note))
+    if implanted := [eye for eye in predictions if eye.seq is not None]:
+        columns = [*_eye_columns(implanted), *_implanted_columns(implanted)]
+        tables.append(Table("Refraction with the file's lens", columns, "In dioptres; ! marks a flagged eye."))
+    return tables
+
+
+def _eye_columns(predictions: Sequence[Prediction]) -> list[Column]:
     column = columns_of(predictions)
-    columns = [column("row", "Row", lambda eye: eye.row, "d"), column("side", "Eye", lambda eye: eye.side)]
-    if len({eye.file for eye in predictions}) > 1:
-        columns.insert(0, column("file", "File", lambda eye: eye.file))
-    if len({eye.sheet for eye in predictions}) > 1:
-        columns.insert(-2, column("sheet", "Sheet", lambda eye: eye.sheet))
-    columns.append(column("formula", "Formula", lambda eye: formula_title(eye.formula) + " !" * bool(eye.flags)))
-    if any(eye.seq is not None for eye in predictions):
-        columns += _implanted_columns(predictions)
-    if any(eye.iol_power is not None for eye in predictions):
-        columns += _target_columns(predictions)
-        columns.append(
-            column(
-                "lenses",
-                "Nearest lenses",
-                lambda eye: " ".join(f"{lens.iol_power:.1f} ({show(lens.seq, '+.2f')})" for lens in eye.lenses),
-            )
-        )
-    return Table(
-        "Predictions",
-        columns,
-        "In dioptres. Each nearest lens has its refraction in brackets; ! marks a flagged eye.",
-    )
+    places = [column("file", "File", lambda eye: eye.file), column("sheet", "Sheet", lambda eye: eye.sheet)]
+    return [
+        *(place for place in places if len(set(place.values)) > 1),
+        column("row", "Row", lambda eye: eye.row, "d"),
+        column("side", "Side", lambda eye: eye.side),
+        column("formula", "Formula", lambda eye: formula_title(eye.formula) + " !" * bool(eye.flags)),
+    ]
 
 
 def _whole(predictions: Sequence[Prediction]) -> Table:
