@@ -12,6 +12,7 @@ from iolopt.formulas import DEFAULT_FORMULAS
 
 LIMIT_IN_SDS = 4
 SMALLEST_LIMIT = 2.5  # D
+OWN_CENTRE = 5  # eyes
 OWN_SCALE = 20  # a smaller group borrows the SD of all eyes
 
 # For telling which value is mistyped.
@@ -21,11 +22,11 @@ ORDINARY = {"al": (20.5, 28.0), "r": (6.9, 8.8)}
 
 
 class Judgement(NamedTuple):
-    """One formula's robust fit to the eyes that it can serve."""
+    """One formula's robust fit. Its arrays are for the eyes that it is able to serve."""
 
     able: Bools
     fit: RobustFit
-    explained: Bools  # of the able eyes
+    sd: Floats  # the robust SD of each eye's group
 
 
 def judgements(eyes: Eyes, group: Ints) -> Iterator[Judgement]:
@@ -35,43 +36,46 @@ def judgements(eyes: Eyes, group: Ints) -> Iterator[Judgement]:
         able = eyes.has([*formula.needs, "iol_power", "seq"])
         if able.any():
             judged |= able
-            own = _without_gaps(group, able)
+            own = _without_gaps(group[able])
             with np.errstate(all="ignore"):
                 fit = robust_fit(formula, eyes.take(able), own)
-            yield Judgement(able, fit, _explained(fit.errors, own))
+            yield _judgement(able, fit, own)
     for predicted in eyes.predictions.values():
-        able = ~judged & ~np.isnan(eyes.seq - predicted)
+        errors = eyes.seq - predicted
+        able = ~judged & ~np.isnan(errors)
         if able.any():
-            own, errors = _without_gaps(group, able), (eyes.seq - predicted)[able]
-            errors -= np.clip(group_medians(errors, own), -SMALLEST_LIMIT, SMALLEST_LIMIT)[own]
-            yield Judgement(able, RobustFit(errors, np.full(len(errors), np.nan), 1), _explained(errors, own))
+            yield _judgement(able, RobustFit(errors[able], np.full(able.sum(), np.nan), 1), _without_gaps(group[able]))
 
 
 def gross_errors(eyes: Eyes, judged: Iterable[Judgement]) -> tuple[Ints, list[str]]:
-    """The positions of the eyes that every formula misses, and a reason for each."""
-    explained = np.zeros(len(eyes), dtype=bool)
-    error, power = np.full(len(eyes), np.inf), np.full(len(eyes), np.nan)
-    for able, fit, own in judged:
-        explained[able] |= own
-        if explained.all():
-            break
+    """The positions of the eyes that every formula misses, and a reason for each.
+
+    The limit comes from the formula that scatters least, since a poor one would excuse anything.
+    """
+    error, sd, power = (np.full(len(eyes), value) for value in (np.inf, np.inf, np.nan))
+    for able, fit, own_sd in judged:
+        sd[able] = np.minimum(sd[able], own_sd)
         nearer = np.abs(fit.errors) < np.abs(error[able])
         positions = np.flatnonzero(able)[nearer]
         error[positions], power[positions] = fit.errors[nearer], fit.fitting_power[nearer]
-    gross = np.flatnonzero(~explained & np.isfinite(error))
-    suspects = eyes.take(gross)
-    columns = (error[gross], power[gross], suspects.iol_power, suspects.seq, suspects.target, suspects.al, suspects.r)
-    return gross, [_reason(*values) for values in zip(*(column.tolist() for column in columns), strict=True)]
+        if (np.abs(error) <= SMALLEST_LIMIT).all():
+            break
+    gross = np.flatnonzero(np.abs(error) > np.maximum(LIMIT_IN_SDS * sd, SMALLEST_LIMIT))
+    columns = (error, power, eyes.iol_power, eyes.seq, eyes.target, eyes.al, eyes.r)
+    return gross, [_reason(*values) for values in zip(*(column[gross].tolist() for column in columns), strict=True)]
 
 
-def _without_gaps(group: Ints, able: Bools) -> Ints:
-    return (np.cumsum(np.bincount(group[able]) > 0) - 1)[group[able]]
+def _without_gaps(group: Ints) -> Ints:
+    return (np.cumsum(np.bincount(group) > 0) - 1)[group]
 
 
-def _explained(errors: Floats, group: Ints) -> Bools:
-    own = MAD_TO_SD * group_medians(np.abs(errors), group)
-    scale = np.where(np.bincount(group) >= OWN_SCALE, own, robust_sd(errors) if len(errors) > 4 else 0)
-    return np.abs(errors) <= np.maximum(LIMIT_IN_SDS * scale, SMALLEST_LIMIT)[group]
+def _judgement(able: Bools, fit: RobustFit, group: Ints) -> Judgement:
+    """An offset that a whole group shares, as lenses near zero power do, is no error of any one eye."""
+    sizes = np.bincount(group)
+    errors = fit.errors - np.where(sizes >= OWN_CENTRE, group_medians(fit.errors, group), 0)[group]
+    borrowed = robust_sd(errors) if len(errors) >= OWN_CENTRE else 0
+    sd = np.where(sizes >= OWN_SCALE, MAD_TO_SD * group_medians(np.abs(errors), group), borrowed)
+    return Judgement(able, fit._replace(errors=errors), sd[group])
 
 
 def _reason(error: float, fitting: float, power: float, seq: float, target: float, al: float, r: float) -> str:

@@ -20,17 +20,21 @@ LONGEST_LINE = 100_000
 def read_delimited(name: str, content: bytes, encoding: str | None, given: Collection[str]) -> tuple[Sheet | None, str]:
     """The table, if there is one, and the encoding that it was read in."""
     check_limit(name, "rows", content.count(b"\n") - ROWS_ABOVE_HEADER)
-    encoding = encoding or getattr(from_bytes(content, cp_isolation=ENCODINGS).best(), "encoding", None)
-    if encoding is None:
+    # A table of numbers is not prose, so the library only says which encodings are possible. The headers choose.
+    matches = () if encoding else from_bytes(content, cp_isolation=ENCODINGS, threshold=1)
+    possible = [encoding] if encoding else [match.encoding for match in matches]
+    if not possible:
         raise InputError(f"{name} is neither a workbook nor text in a usual encoding. Give --encoding, as in cp1251.")
     try:
-        delimiter = _delimiter(name, list(islice(_lines(content, encoding), ROWS_ABOVE_HEADER)), given)
+        layouts = {own: _delimiter(name, _lines(content, own), given) for own in possible}
+        encoding = max(layouts, key=lambda own: (own == "utf_8" and layouts[own][0] > 0, layouts[own][0]))
+        delimiter = layouts[encoding][1]
         reader = csv.reader(_lines(content, encoding), delimiter=delimiter, skipinitialspace=True, strict=True)
         table = table_in(Source(name), reader, given)
     except LookupError:
-        raise InputError(f"There is no encoding '{encoding}'. Examples are utf-8, cp1250 and cp1251.") from None
+        raise InputError(f"There is no encoding '{possible[0]}'. Examples are utf-8, cp1250 and cp1251.") from None
     except UnicodeError:
-        raise InputError(f"{name} is not text in the encoding {encoding}. Give another --encoding.") from None
+        raise InputError(f"{name} is not text in the encoding {possible[0]}. Give another --encoding.") from None
     except csv.Error:
         raise InputError(
             f"{name} has a quotation mark that is not closed, in line {reader.line_num} or above it, or is cut "
@@ -48,16 +52,16 @@ def _lines(content: bytes, encoding: str) -> Iterator[str]:
     return lines
 
 
-def _delimiter(name: str, top: list[str], given: Collection[str]) -> str:
-    """The one that brings out the most column names. Titles and decimal commas cannot mislead that."""
-    scores = {}
+def _delimiter(name: str, lines: Iterator[str], given: Collection[str]) -> tuple[int, str]:
+    """The most column names that any brings out, and which. Titles and decimal commas cannot mislead that."""
+    top, scores = list(islice(lines, ROWS_ABOVE_HEADER)), {}
     for delimiter in DELIMITERS:
         rows = [line[:LONGEST_LINE].split(delimiter) for line in top]
         check_limit(name, "columns", max(map(len, rows), default=0))
         scores[delimiter] = find_header(rows, given)[0]
         if scores[delimiter] >= CLEAR_HEADER:
             break
-    return max(scores, key=scores.__getitem__)
+    return max(scores.values()), max(scores, key=scores.__getitem__)
 
 
 def _check_ending(name: str, content: bytes, delimiter: str, table: Sheet) -> None:

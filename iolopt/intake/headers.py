@@ -21,7 +21,7 @@ PLANNED = "planned or predicted"
 TIME_UNITS = {"days": 1, "weeks": 7, "months": 30.4}
 LONGEST_HEADER = 120
 BRACKETS = r"[(\[{（【]([^)\]}）】]*)[)\]}）】]"
-VISIT = r"(?:at)?(?:\d{1,2}(?:d|days?|w|wks?|weeks?|m|mo|mos|months?|y|years?)|(?:day|w|week|m|month|po[dwm])\d{1,2})"
+VISIT = r"(?:at)?(?:\d{1,2}(?:days?|w|wks?|weeks?|m|mo|mos|months?|y|years?)|(?:day|w|week|m|month|po[dwm])\d{1,2})"
 
 
 class Header(NamedTuple):
@@ -55,7 +55,7 @@ def read_header(header: str) -> Header:
         words, unit, side = _without_unit_and_side(attempt)
         if found := _spelt("".join(words)):
             # Unknown words in brackets could make a refraction or a power somebody's prediction.
-            doubtful = attempt is outside and found[0] in (*REFRACTION, *POWER)
+            doubtful = attempt != header and found[0] in (*REFRACTION, *POWER)
             number = float(index[1].replace(",", ".")) if index else None
             return _meaning(Header(*found, unit, side, number, doubtful))
     words, unit, side = _without_unit_and_side(header)

@@ -88,8 +88,12 @@ def aliases_of(name: str, settings: Settings) -> Mapping[str, Sequence[str]]:
 
 def one_spelling(labels: Objects, aliases: Mapping[str, Sequence[str]]) -> Objects:
     """Each name as the configuration lists it, or else in its most frequent spelling."""
-    codes, spellings = factorise(labels.tolist())
+    codes, written = factorise(labels.tolist())
+    spellings = [spelling.rstrip(".,;") for spelling in written]
     chosen: dict[str, str] = {}
     for code in np.argsort(-np.bincount(codes), kind="stable").tolist():
-        chosen.setdefault(name_key(spellings[code]), listed_name(spellings[code], aliases) or spellings[code])
+        chosen.setdefault(
+            name_key(spellings[code]),
+            listed_name(written[code], aliases) or listed_name(spellings[code], aliases) or written[code],
+        )
     return np.array([chosen[name_key(spelling)] for spelling in spellings], dtype=object)[codes]

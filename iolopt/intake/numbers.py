@@ -8,11 +8,12 @@ from typing import Any
 from iolopt.intake.words import is_missing, text
 
 UNREADABLE = math.inf
+LONGEST_CELL = 100  # no number is longer, and the patterns are slow on long text
 
 SIGNS = str.maketrans("−–—‐‑‒,٫×", "------..x")
-NUMBER = r"[+-]? ?(?:\d+\.?\d*|\.\d+)"
-SIGNED = r"[+-] ?(?:\d+\.?\d*|\.\d+)|0\.?0*"
-UNIT = r" ?(?:d|dpt|dptr|ds|dc|dsph|dcyl|sph|cyl|diopt\w*|mm|[μu]m)?\.?"
+NUMBER = r"[+-]? ?\d*\.?\d+"
+SIGNED = r"[+-] ?\d*\.?\d+|0\.?0*"
+UNIT = r" ?(?:(?:d|dpt|dptr|ds|dc|dsph|dcyl|sph|cyl|diopt\w*|mm|[μu]m)\.?)?"
 PLANO = r"plano|plan|pl|plane|emmetropia|emmetropie|平光"
 NO_CYLINDER = r"ds|sph|sphere|spherical"
 AXIS = r" ?(?:x|@|/|\*|ax?|axis| ) ?\d{1,3}(?:\.\d+)? ?(?:°|o|deg)?"
@@ -93,7 +94,7 @@ def _written_number(cell: str) -> float:
     # Biometers put * or ! beside a value that was edited or is uncertain.
     if found := re.fullmatch(rf"({NUMBER}(?:e[+-]?\d+)?){UNIT} ?[*!]?", written):
         return _float(found[1])
-    if found := re.fullmatch(r"\((\d*\.\d+)\)|(\d*\.?\d+)-", written):  # a spreadsheet's negative formats
+    if found := re.fullmatch(r"\((\d*\.?\d+)\)|(\d*\.?\d+)-", written):  # a spreadsheet's negative formats
         return -float(found[1] or found[2])
     if re.fullmatch(r"(?:±|\+/?-) ?0\.?0*", written):
         return 0.0
@@ -101,7 +102,7 @@ def _written_number(cell: str) -> float:
 
 
 def _normal(cell: str) -> str:
-    return unicodedata.normalize("NFKC", text(cell)).translate(SIGNS).lower()
+    return unicodedata.normalize("NFKC", text(cell)[:LONGEST_CELL]).translate(SIGNS).lower()
 
 
 def _float(written: str) -> float:

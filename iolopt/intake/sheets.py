@@ -32,7 +32,8 @@ class Cells(NamedTuple):
         return np.array([parse(value) for value in self.values], dtype=kind)[self.codes]
 
     def filled(self) -> Bools:
-        return self.parsed(lambda value: not isinstance(value, str) or value.strip(" \t\xa0\x1a") != "", bool)
+        """Spaces and ruled lines are not content."""
+        return self.parsed(lambda value: not isinstance(value, str) or any(map(str.isalnum, value)), bool)
 
     def take(self, index: Index) -> "Cells":
         """These rows, with only the values that they hold."""

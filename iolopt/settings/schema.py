@@ -1,6 +1,6 @@
 """Types and ranges of the settings, checked by pydantic and explained in the user's terms."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import is_dataclass
 from functools import cache
 from typing import Any, get_args, get_type_hints
@@ -24,14 +24,21 @@ def validate(values: dict[str, Any]) -> Settings:
         return _adapter().validate_python([values])[0]
     except ValidationError as error:
         problem = error.errors()[-1]
-    if problem["type"] == "tuple_type" and isinstance(problem["input"], str | int | float):
-        return validate(_as_list_of_one(values, problem["loc"][1:]))
+    written, path = problem["input"], problem["loc"][1:]
+    # People write `sheet: 2026` without brackets, and `logMAR` with its capitals.
+    if problem["type"] == "tuple_type" and isinstance(written, str | int | float):
+        return validate(_with_value(values, path, [written]))
+    if problem["type"] == "literal_error" and repr(str(written).lower()) in problem["ctx"]["expected"]:
+        return validate(_with_value(values, path, str(written).lower()))
     raise InputError(_explain(problem))
 
 
-def _as_list_of_one(section: Any, path: Sequence[str | int]) -> Any:
-    """People write `sheet: 2026` and `aliases: SN6AT*` without brackets."""
-    return {**section, path[0]: _as_list_of_one(section[path[0]], path[1:])} if path else [section]
+def _with_value(section: Any, path: Sequence[Any], value: Any) -> Any:
+    if not path or isinstance(section, str):
+        return value
+    changed: Any = dict(section) if isinstance(section, Mapping) else list(section)
+    changed[path[0]] = _with_value(section[path[0]], path[1:], value)
+    return changed
 
 
 @cache

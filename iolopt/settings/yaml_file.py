@@ -8,6 +8,7 @@ import yaml
 from iolopt.errors import InputError
 
 NULLS = ("", "~", "null", "Null", "NULL")
+NO_BREAK_SPACE = "\xa0".encode()  # comes with text that was copied from a web page
 MOST_BYTES = 1_000_000
 MOST_LEVELS = 20
 MOST_VALUES = 200_000
@@ -53,7 +54,7 @@ def read_yaml(path: Path) -> dict[str, Any]:
             written = file.read(MOST_BYTES + 1)
         if len(written) > MOST_BYTES:
             raise InputError(f"is larger than the limit of {MOST_BYTES:,} bytes")
-        content = yaml.load(written, TextLoader)
+        content = yaml.load(written.replace(NO_BREAK_SPACE, b" "), TextLoader)
     except InputError as error:
         raise InputError(f"The configuration {path} {error}. Check that it is the right file.") from None
     except OSError as error:
