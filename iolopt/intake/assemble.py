@@ -22,7 +22,8 @@ FEW_WITHOUT_INDEX = 0.05
 
 def assemble(records: Records, settings: Settings, needs: Sequence[str], ledger: Ledger) -> Eyes:
     count = len(records)
-    r1, r2 = _radii(records, settings, "r" in needs, ledger)
+    formulas_can_run = "al" in records and "iol_power" in records
+    r1, r2 = _radii(records, settings, "r" in needs or formulas_can_run, ledger)
     patient, side = records.get("patient", np.intp), records.get("eye", np.intp)
     columns: dict[str, Any] = {
         name: records[name] for name in (*MEASURES, "constant_used", "female") if name in records

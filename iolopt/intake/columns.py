@@ -21,6 +21,7 @@ SEVERAL_ALLOWED = (*MARKING, *spellings.IDENTIFYING)
 # A second candidate for one of these is no reason to stop.
 DISPENSABLE = ("sex", "surgeon", "wtw", "constant_used", "follow_up")
 SAMPLE = 300
+MOST_MODELS = 1000
 
 
 class Column(NamedTuple):
@@ -85,7 +86,7 @@ def identify(sheet: Sheet, settings: Settings) -> list[Column]:
 def lens_models_in(column: Column) -> set[str]:
     """The values of a column that was not read, if it looks as if it names lens models."""
     cells, header = column.cells, column.header
-    if header.name or column.chosen or len(cells.values) > max(SAMPLE * 3, 1):
+    if header.name or column.chosen or len(cells.values) > MOST_MODELS:
         return set()
     names = {plain(cell) for cell in cells.values if isinstance(cell, str) and number(cell) == UNREADABLE}
     repeated = len(names) <= max(2, len(cells.codes) / 3)
@@ -105,7 +106,8 @@ def _by_values(column: Column, from_biometer: bool) -> Column:
         return Column(cells, Header())
     if header.name not in ("lens", "keratometer_index", "seq") and not header.doubtful:
         return column
-    values = np.array([refraction(cell) for cell in cells.values[:SAMPLE]])
+    parse = refraction if header.name in REFRACTION else number
+    values = np.array([parse(cell) for cell in cells.values[:SAMPLE]])
     numbers = values[np.isfinite(values)]
     numeric = len(numbers) > np.count_nonzero(values == UNREADABLE)
     if header.name == "lens":
@@ -140,7 +142,11 @@ def _with_choices(sheet: Sheet, columns: list[Column], settings: Settings) -> li
                 if column.header.name in (displaced if own else (name,)) and not column.chosen:
                     columns[position] = column.unused("set aside by --column")
         for position in own:
-            header = read_header(columns[position].cells.header)._replace(name=name, note="", doubtful=False)
+            header = read_header(columns[position].cells.header)
+            # An automatic refraction stays one when it is chosen.
+            header = header._replace(
+                name=header.name if header.name == f"auto_{name}" else name, note="", doubtful=False
+            )
             columns[position] = Column(columns[position].cells, header, chosen=True)
     for headers, note in ((settings.predictions, "a prediction"), (settings.ignore, "ignored on request")):
         for position in positions(headers):

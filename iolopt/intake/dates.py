@@ -2,14 +2,17 @@
 
 import datetime
 import re
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
 
 from iolopt.arrays import Dates
 from iolopt.errors import InputError
-from iolopt.intake.sheets import Cells
+from iolopt.intake.headers import DATES, read_header
+from iolopt.intake.sheets import Cells, Sheet
 from iolopt.intake.words import plain, text
+from iolopt.settings.data import DateOrder
 
 Day = datetime.date | None
 
@@ -19,13 +22,11 @@ MONTHS = "ja|ene f mar|mrz a[pvb]r ma[iy] jun|juin jul|juil a[uog] sep o[ck]t no
 FEWEST_SWAPPED = 5
 
 
-def read_dates(cells: Cells, order: str | None) -> tuple[Dates, str | None]:
+def read_dates(cells: Cells, order: DateOrder | None) -> tuple[Dates, str | None]:
     """The dates, with NaT for those whose day and month cannot be told; and if there are such, what to do."""
     doubt: str | None = None
     readings = [_readings(cell) for cell in cells.values]
-    proven = {
-        "dmy" if day_first else "mdy" for day_first, month_first in readings if bool(day_first) != bool(month_first)
-    }
+    proven = _orders_shown(readings)
     unsettled = [code for code, (first, second) in enumerate(readings) if first and second and first != second]
     if len(proven) == 1 and not order:
         (order,) = proven
@@ -43,7 +44,18 @@ def read_dates(cells: Cells, order: str | None) -> tuple[Dates, str | None]:
     return np.array(days, dtype="datetime64[D]")[cells.codes], doubt
 
 
-def chosen_day(value: str | datetime.date, option: str, order: str | None) -> np.datetime64:
+def shared_orders(sheets: Sequence[Sheet]) -> list[DateOrder | None]:
+    """For each table, the order that the dates of all tables with the same headers show, if they agree."""
+    layouts = [tuple(cells.header for cells in sheet.columns) for sheet in sheets]
+    shown: dict[tuple[str, ...], set[DateOrder]] = {layout: set() for layout in layouts}
+    for sheet, layout in zip(sheets, layouts, strict=True):
+        for cells in sheet.columns if layouts.count(layout) > 1 else ():
+            if read_header(cells.header).name in DATES:
+                shown[layout] |= _orders_shown(map(_readings, cells.values))
+    return [min(shown[layout]) if len(shown[layout]) == 1 else None for layout in layouts]
+
+
+def chosen_day(value: str | datetime.date, option: str, order: DateOrder | None) -> np.datetime64:
     """A date, a month, a year or a time before today. For --until, a month or a year ends on its last day."""
     written = text(value)
     if re.fullmatch(r"\d{4}(-(0[1-9]|1[0-2]))?", written):
@@ -57,6 +69,12 @@ def chosen_day(value: str | datetime.date, option: str, order: str | None) -> np
         problem = "could have the day or the month first" if doubt else "is not a date"
         raise InputError(f"--{option} '{written}' {problem}. Write it like 2025-03-31, 2025-03 or '12 months'.")
     return day
+
+
+def _orders_shown(readings: Iterable[tuple[Day, Day]]) -> set[DateOrder]:
+    return {
+        "dmy" if day_first else "mdy" for day_first, month_first in readings if bool(day_first) != bool(month_first)
+    }
 
 
 def _before_today(amount: int, unit: str) -> np.datetime64:

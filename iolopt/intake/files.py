@@ -24,6 +24,7 @@ if TYPE_CHECKING:
 SUFFIXES = (".xlsx", ".xlsm", ".xls", ".ods", ".csv", ".tsv", ".txt")
 WORKBOOK_SIGNATURES = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 LOCK_PREFIXES = ("~$", ".~lock.")
+BLANK_BYTES = b" \t\r\n\x00\xef\xbb\xbf\xff\xfe"  # with those of a byte order mark
 OUR_OWN_TABLES = ["file", "sheet", "row"]
 HEADER_ADVICE = (
     "Put one row of headers above the eyes, such as al, k1, k2, iol_power and seq, or name yours with "
@@ -44,7 +45,10 @@ def read_paths(paths: Sequence[Path], settings: Settings, ledger: Ledger) -> lis
         if path not in paths:
             eyes = [table for table in eyes if [cells.header for cells in table.columns[:3]] != OUR_OWN_TABLES]
         if eyes:
-            tables += _unambiguous(name, eyes, settings)
+            chosen = _unambiguous(name, eyes, settings)
+            if len(chosen) < len(eyes):
+                ledger.note(f"Of the sheets of {name}, only {chosen[0].source.sheet} was read. --sheet chooses others.")
+            tables += chosen
             continue
         problem = f"{name} has no rows under its header." if found else f"No row of {name} names its columns."
         if len(files) == 1 or (path in paths and not found):
@@ -137,9 +141,9 @@ def _content(path: Path, name: str, ledger: Ledger) -> bytes:
         ) from None
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror}. Check the path.") from None
-    if not content[:1000].strip(b" \t\r\n\x00\xef\xbb\xbf\xff\xfe") and len(content) <= 1000:
+    if not content.lstrip(BLANK_BYTES):
         raise InputError(f"{name} is empty. If it was still being written, try again. Otherwise export it again.")
-    if {f"~${path.name}", f".~lock.{path.name}#"} & {lock.name for lock in path.parent.glob("*~*")}:
+    if any(path.with_name(lock).exists() for lock in (f"~${path.name}", f".~lock.{path.name}#")):
         ledger.warnings.append(f"{name} is open in Excel or another program. It was read as it was last saved.")
     return content
 

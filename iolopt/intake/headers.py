@@ -15,6 +15,7 @@ POWER = ("iol_power", "iol_equivalent", "iol_sphere")
 REFRACTION = ("seq", "sphere", "cylinder")
 OUTCOME = (*REFRACTION, "auto_seq", "auto_sphere", "auto_cylinder")
 NUMERIC = (*BIOMETRY, *POWER, *OUTCOME, "target")
+DATES = ("surgery_date", "biometry_date", "refraction_date")
 
 BEFORE_SURGERY = "from before surgery"
 PLANNED = "planned or predicted"
@@ -40,6 +41,8 @@ class Header(NamedTuple):
 
 @lru_cache(maxsize=4096)
 def read_header(header: str) -> Header:
+    if header in spellings.COLUMNS and header != "follow_up":
+        return Header(header)
     if len(header) > LONGEST_HEADER or "°" in header:
         return Header()
     if found := _spelt(word_key(header)):

@@ -8,6 +8,7 @@ from typing import Any
 from iolopt.intake.words import is_missing, text
 
 UNREADABLE = math.inf
+LARGEST = 1e15
 LONGEST_CELL = 100  # no number is longer, and the patterns are slow on long text
 
 SIGNS = str.maketrans("−–—‐‑‒,٫×", "------..x")
@@ -21,13 +22,15 @@ POWER_IN_TEXT = rf"(?:^|[ (/:;]|\. |(?=\+))([+-]?\d{{1,2}}\.\d{{1,2}}|[+-]\d{{1,
 
 
 def number(cell: Any) -> float:
+    if type(cell) is float and abs(cell) < LARGEST:
+        return cell
     if isinstance(cell, bool):
         return UNREADABLE
     try:
         value = float(cell)
-    except (TypeError, ValueError):
+    except (TypeError, ValueError, OverflowError):
         return _written_number(cell) if isinstance(cell, str) else UNREADABLE
-    return UNREADABLE if math.isinf(value) or (isinstance(cell, str) and "_" in cell) else value
+    return UNREADABLE if abs(value) >= LARGEST or (isinstance(cell, str) and "_" in cell) else value
 
 
 def refraction(cell: Any) -> float:
@@ -80,6 +83,8 @@ def lens_and_power(cell: Any, whole_numbers: bool = False) -> tuple[str, float]:
     shown = text(cell)
     if (value := number(cell)) != UNREADABLE:
         return "", value
+    if not any(map(str.isdigit, shown)):
+        return shown, math.nan
     written = shown.translate(SIGNS)
     found = list(re.finditer(POWER_IN_TEXT, written, re.IGNORECASE))
     if not found and whole_numbers:
@@ -91,6 +96,8 @@ def lens_and_power(cell: Any, whole_numbers: bool = False) -> tuple[str, float]:
 
 def _written_number(cell: str) -> float:
     written = _normal(cell)
+    if not any(map(str.isdigit, written)):
+        return math.nan if is_missing(cell) else UNREADABLE
     # Biometers put * or ! beside a value that was edited or is uncertain.
     if found := re.fullmatch(rf"({NUMBER}(?:e[+-]?\d+)?){UNIT} ?[*!]?", written):
         return _float(found[1])
@@ -98,7 +105,7 @@ def _written_number(cell: str) -> float:
         return -float(found[1] or found[2])
     if re.fullmatch(r"(?:±|\+/?-) ?0\.?0*", written):
         return 0.0
-    return math.nan if is_missing(cell) else UNREADABLE
+    return math.nan if written.startswith("#div") else UNREADABLE
 
 
 def _normal(cell: str) -> str:

@@ -1,6 +1,7 @@
 """From the user's data to eyes."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeAlias, Union
@@ -11,6 +12,7 @@ from iolopt.errors import InputError, suggestion
 from iolopt.eyes import MEASURES, Eyes
 from iolopt.intake.assemble import assemble
 from iolopt.intake.columns import NO_COLUMN, check_named_columns, no_such_column
+from iolopt.intake.dates import shared_orders
 from iolopt.intake.files import read_frame, read_paths
 from iolopt.intake.join import combine
 from iolopt.intake.ledger import MARKED, MISSING, Ledger
@@ -87,7 +89,10 @@ def _read_records(data: Any, settings: Settings, outcomes: bool, ledger: Ledger)
         paths = [data] if isinstance(data, str | PathLike) else data
         sheets = read_paths([Path(path) for path in paths], settings, ledger)
     check_named_columns(sheets, settings)
-    tables = [read_table(sheet, settings, outcomes, ledger) for sheet in sheets]
+    tables = [
+        read_table(sheet, replace(settings, date_order=settings.date_order or order), outcomes, ledger)
+        for sheet, order in zip(sheets, shared_orders(sheets), strict=True)
+    ]
     records = combine(tables, settings, outcomes, ledger)
     for name in settings.group_by:
         if LABEL + name not in records:

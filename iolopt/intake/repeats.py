@@ -30,6 +30,10 @@ def resolve_repeats(records: Records, surgery: Dates | None, settings: Settings)
     `surgery` is each row's date of surgery, or None for eyes that have not been operated on.
     """
     keys = _keys(records)
+    if surgery is None:
+        # Before surgery, an eye may be listed with each lens or target that is being considered.
+        plan = _versions(records, ["iol_power", "target", LABEL + "lens"])
+        keys = np.where(keys < 0, -1, _codes(keys * len(records) + plan))
     positions = np.flatnonzero((keys >= 0) & (np.bincount(keys + 1)[keys + 1] > 1))
     if not len(positions):
         return

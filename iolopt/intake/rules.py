@@ -11,6 +11,7 @@ from iolopt.arrays import Bools, Dates, Floats, Ints
 from iolopt.errors import InputError
 from iolopt.eyes import MEASURES, Eyes, Measure
 from iolopt.intake import ledger as causes
+from iolopt.intake.dates import chosen_day
 from iolopt.intake.ledger import Ledger
 from iolopt.intake.records import VERDICT, Records
 from iolopt.settings import Settings
@@ -99,8 +100,6 @@ def _period(sieve: Sieve, settings: Settings) -> None:
     chosen = {option: value for option, value in (("since", settings.since), ("until", settings.until)) if value}
     if not chosen:
         return
-    from iolopt.intake.dates import chosen_day
-
     sieve.records.dates("surgery_date", "for --since and --until")
     dates = sieve.eyes.surgery_date
     days = {option: chosen_day(value, option, settings.date_order) for option, value in chosen.items()}

@@ -76,11 +76,11 @@ def _mark_closing_rows(sheet: Sheet, measures: Sequence[Cells], stray: Bools) ->
     last = len(sheet.rows) - 1
     for position in range(last, max(last - MOST_CLOSING_ROWS, -1), -1):
         row = [(cell, cells) for cell, cells in zip(_row(sheet, position), sheet.columns, strict=True) if cell]
-        worded = [(cell, cells) for cell, cells in row if any(map(str.isalpha, cell)) and not np.isfinite(number(cell))]
         if stray[position] or not row:
             continue
         if any(side_named(cell) for cell, _ in row):
             return
+        worded = [(cell, cells) for cell, cells in row if any(map(str.isalpha, cell)) and not np.isfinite(number(cell))]
         if not worded:
             if len(row) < len(sheet.columns) and _holds_means(measures, position):
                 stray[position:] = True

@@ -13,7 +13,7 @@ from iolopt.intake import labels, spellings
 from iolopt.intake.acuity import read_acuity
 from iolopt.intake.columns import Column, column_named, find_column, identify, lens_models_in
 from iolopt.intake.dates import read_dates
-from iolopt.intake.headers import BEFORE_SURGERY, NUMERIC, OUTCOME, PLANNED, POWER, TIME_UNITS
+from iolopt.intake.headers import BEFORE_SURGERY, DATES, NUMERIC, OUTCOME, PLANNED, POWER, TIME_UNITS
 from iolopt.intake.ledger import CONTRADICTORY, MARKED, SHIFTED, ColumnRead, Ledger
 from iolopt.intake.marks import MARKING, read_marks
 from iolopt.intake.measures import Measures
@@ -21,10 +21,10 @@ from iolopt.intake.numbers import UNREADABLE, number, refraction
 from iolopt.intake.records import LABEL, PREDICTION, SIDES, Records, stacked
 from iolopt.intake.requests import mark_requests
 from iolopt.intake.sheets import Cells, Sheet
-from iolopt.intake.words import plain, text
+from iolopt.intake.words import plain, text, word_key
 from iolopt.settings import Settings
 
-DATES = ("surgery_date", "biometry_date", "refraction_date")
+FEWEST_IDS = 20
 FEWEST_COPIED, COPIED_SHARE = 15, 0.95
 
 
@@ -54,7 +54,11 @@ def read_table(sheet: Sheet, settings: Settings, outcomes: bool, ledger: Ledger)
     readers = [_read_side(columns, side, shared, settings, outcomes) for side in sides or [""]]
     _account(sheet.source, columns, readers, settings, ledger)
     records = _one_row_for_each_eye(columns, sides, readers) if sides else readers[0].records
-    lens_like = {column.cells.header: models for column in columns if (models := lens_models_in(column))}
+    lens_like = {
+        column.cells.header: models
+        for column in columns
+        if (models := lens_models_in(column)) and not _grouped_by(column, settings)
+    }
     return Table(sheet.source, records, ids, lens_like)
 
 
@@ -85,9 +89,13 @@ def _read_further(sheet: Sheet, columns: Sequence[Column], records: Records, set
             records.meanings[name] = column.header.name or ""
 
 
+def _grouped_by(column: Column, settings: Settings) -> bool:
+    return word_key(column.cells.header) in map(word_key, settings.group_by)
+
+
 def _identifies(column: Column) -> bool:
     """A column that was not recognised, and has another value for nearly every patient."""
-    return len(column.cells.values) > max(20, len(column.cells.codes) / 2.2)
+    return not column.header.name and len(column.cells.values) > max(FEWEST_IDS, 0.45 * len(column.cells.codes))
 
 
 def _read_side(columns: Sequence[Column], side: str, shared: Records, settings: Settings, outcomes: bool) -> Measures:
@@ -207,7 +215,7 @@ def _account(
             name = f"{name} ({column.header.side})"
         if column.header.note == "a prediction":
             name, note = "prediction", ""
-        elif not name and any(plain(header) == plain(chosen) for chosen in settings.group_by):
+        elif not name and _grouped_by(column, settings):
             name = "group"
         unit = next((reader.units[header] for reader in readers if header in reader.units), None)
         if name or note or not re.fullmatch(r"column \d+", header):

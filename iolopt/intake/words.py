@@ -10,6 +10,8 @@ from typing import Any
 from iolopt.intake.spellings import MISSING_WORDS
 
 INVISIBLE = dict.fromkeys(map(ord, "\u200b\u200c\u200d\u200e\u200f\u202a\u202c\u2060\ufeff\xad\x00\x1a"))
+UNACCENTED = {**dict.fromkeys(range(0x300, 0x370)), ord("œ"): "oe"}
+WORD = re.compile(r"[^\W_]+")
 
 
 def text(cell: Any) -> str:
@@ -25,21 +27,17 @@ def text(cell: Any) -> str:
 
 def plain(cell: Any) -> str:
     """In lower case, without accents, and with a single space for any punctuation."""
-    folded = text(cell).casefold()
-    if not folded.isascii():
-        letters = unicodedata.normalize("NFKD", folded.replace("œ", "oe"))
-        folded = "".join(letter for letter in letters if not unicodedata.combining(letter))
-    return " ".join(re.findall(r"[^\W_]+", folded))
+    return " ".join(WORD.findall(_folded(text(cell))))
 
 
 def word_key(cell: Any) -> str:
-    return plain(cell).replace(" ", "")
+    return "".join(WORD.findall(_folded(text(cell))))
 
 
 @cache
 def keys_of(spellings: str) -> tuple[str, ...]:
     """The keys of a comma-separated list."""
-    return tuple(word_key(spelling) for spelling in spellings.split(",") if spelling)
+    return tuple("".join(WORD.findall(spelling)) for spelling in _folded(spellings).split(",") if spelling)
 
 
 def by_key(table: Mapping[str, str]) -> dict[str, str]:
@@ -51,3 +49,8 @@ def is_missing(cell: Any) -> bool:
     """Empty, only punctuation, or a word for no value."""
     key = word_key(cell)
     return not key or key in keys_of(MISSING_WORDS)
+
+
+def _folded(shown: str) -> str:
+    folded = shown.casefold()
+    return folded if folded.isascii() else unicodedata.normalize("NFKD", folded).translate(UNACCENTED)

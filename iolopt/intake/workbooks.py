@@ -7,7 +7,15 @@ import zlib
 from collections.abc import Collection, Sequence
 from typing import IO
 
-from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, CellError, PasswordError, SheetVisibleEnum
+from python_calamine import (
+    CalamineError,
+    CalamineSheet,
+    CalamineWorkbook,
+    CellError,
+    PasswordError,
+    SheetTypeEnum,
+    SheetVisibleEnum,
+)
 
 from iolopt.errors import InputError
 from iolopt.eyes import Source
@@ -33,7 +41,9 @@ def read_workbook(
         merged = _survey_archive(name, content) if zipped else True
         workbook = CalamineWorkbook.from_filelike(io.BytesIO(content))
         titles = [title for title in workbook.sheet_names if name_key(title) in map(name_key, chosen)] or [
-            sheet.name for sheet in workbook.sheets_metadata if sheet.visible == SheetVisibleEnum.Visible
+            sheet.name
+            for sheet in workbook.sheets_metadata
+            if sheet.visible == SheetVisibleEnum.Visible and sheet.typ == SheetTypeEnum.WorkSheet
         ]
         sheets = (workbook.get_sheet_by_name(title, load_merged_cells=merged) for title in titles)
         tables = [_table(Source(name, sheet.name), sheet, given, merged) for sheet in sheets]

@@ -10,6 +10,7 @@ from iolopt.settings.clinic import LensSettings
 
 KeratometerIndex: TypeAlias = Annotated[float, Interval(ge=1.3, le=1.4)]
 Weeks: TypeAlias = Annotated[float, Interval(ge=0, le=5200)]
+DateOrder: TypeAlias = Literal["dmy", "mdy"]
 Suspicion: TypeAlias = Literal["target", "prediction", "scatter", "sign", "columns"]
 
 
@@ -32,7 +33,7 @@ class DataSettings:
     sum_of_segments: bool | None = None
     toric_power: Literal["sphere", "equivalent"] | None = None
     acuity_scale: Literal["decimal", "logmar", "letters"] | None = None
-    date_order: Literal["dmy", "mdy"] | None = None
+    date_order: DateOrder | None = None
     refraction_distance: Annotated[float, Interval(ge=2, le=8)] = 6.0
 
     since: str | datetime.date | None = None

@@ -165,6 +165,7 @@ def test_radii_come_before_k():
 def test_k_needs_its_index():
     message = refusal("optimise", saved(with_k(index=1.332)))
     assert all(part in message for part in ("--keratometer-index", "1.3375", "1.332"))
+    assert "--keratometer-index" in refusal("compare", "eyes.csv")
     assert_same("eyes.csv", keratometer_index=1.332)
     assert_same(with_k(index=1.332).assign(refractive_index=1.332), keratometer_index=1.3375)
     assert_same(with_k(index=1.332).rename(columns={"k1": "K1 (n=1.332)", "k2": "K2 (n=1.332)"}))

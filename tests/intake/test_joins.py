@@ -3,6 +3,7 @@ import datetime
 import pandas as pd
 import pytest
 
+import iolopt as api
 from tests.intake.forms import (
     BASIC,
     CLEAN,
@@ -137,3 +138,13 @@ def test_one_eye_may_take_its_biometry_and_its_refraction_from_different_rows():
 
 def test_a_later_export_fills_in_a_pending_refraction():
     assert not assert_same(files(CLEAN.assign(seq=None), CLEAN)).ledger.pending
+
+
+def test_exports_alike_settle_each_other_s_dates():
+    early, late = BASIC[:30].assign(surgery_date="03/04/2025"), BASIC[30:].assign(surgery_date="23/04/2025")
+    assert_same(files(early, late), since="2025-04")
+
+
+def test_before_surgery_an_eye_may_be_listed_with_several_lenses():
+    plans = pd.concat([BASIC[:2], BASIC[:2].assign(iol_power=25), BASIC[:1]])
+    assert [eye.row for eye in api.predict(plans, current={"srkt": {"A": 119}}).predictions] == [2, 3, 4, 5]
