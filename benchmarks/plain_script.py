@@ -43,21 +43,25 @@ def formulas(eyes: dict[str, Any]) -> dict[str, Callable[[Any], Any]]:
         v = v / (1 + v * cct / 1376) - front
         return v / (1 + 0.012 * v) + c[2]
 
-    return {
+    by_name: dict[str, Callable[[Any], Any]] = {
         "srkt": lambda c: srkt(height + 0.62467 * c[0]),
         "hofferq": lambda c: hofferq(chamber + c[0]),
         "holladay1": lambda c: holladay1(dome + c[0]),
         "haigis": lambda c: haigis(c[0] + c[1] * acd + c[2] * al),
         "castrop": castrop,
     }
+    return by_name
 
 
-def fit(formula: Callable[[Any], Any], observed: Any, start: Any) -> Any:
-    return least_squares(lambda constants: observed - formula(constants), start).x
+def fit(formula: Callable[[Any], Any], observed: Any, start: Any, weights: Any = None) -> Any:
+    def errors(constants: Any) -> Any:
+        return observed - formula(constants) if weights is None else weights * (observed - formula(constants))
+
+    return least_squares(errors, start).x
 
 
 if __name__ == "__main__":
-    frame = pd.read_excel(sys.argv[1], engine=sys.argv[2])
+    frame = pd.read_excel(sys.argv[1], engine="calamine" if "calamine" in sys.argv else "openpyxl")
     columns = {str(name): values.to_numpy() for name, values in frame.items()}
     found = {name: fit(formula, columns["seq"], STARTS[name]).tolist() for name, formula in formulas(columns).items()}
     print(json.dumps(found))

@@ -80,9 +80,7 @@ def _resampling(method: Any) -> list[Ratio]:
                 plain_script.fit(haigis, predicted + rng.choice(observed - predicted, len(observed)), full)
             else:
                 weights = np.sqrt(np.bincount(rng.integers(0, patients, patients), minlength=patients))[EYES.patient]
-                plain_script.fit(
-                    lambda constants, weights=weights: weights * haigis(constants), weights * observed, full
-                )  # type: ignore[misc]
+                plain_script.fit(haigis, observed, full, weights)
 
     def ours(resamples: int) -> object:
         return bootstrap(EYES, Settings(formulas=("haigis",), bootstrap=BootstrapSettings(resamples, method)))

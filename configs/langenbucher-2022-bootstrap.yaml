@@ -11,3 +11,7 @@ bootstrap: {resamples: 1000, method: residuals}
 
 # The paper assumes one corneal thickness and one ratio of back to front radius for every eye.
 castrop: {cct: 0.55, back_ratio: 0.84}
+
+# The eyes that the paper took.
+follow_up_weeks: [5, 12]
+minimum_acuity: 0.8

@@ -24,3 +24,7 @@ pso:
 
 trf: {max_iterations: 100, tolerance: 1.0e-8}
 interior_point: {max_iterations: 100, tolerance: 1.0e-8, gradient: finite-difference}
+
+# The eyes that the paper took.
+follow_up_weeks: [5, 12]
+minimum_acuity: 0.8

@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from iolopt.analyses.sample import sample as sample
     from iolopt.eyes import Eyes as Eyes
     from iolopt.formulas.black_box import black_box as black_box
+    from iolopt.report.folder import save as save
     from iolopt.settings import Settings as Settings
 
 # Each name loads on first use, so that a command pays only for what it runs.
@@ -27,6 +28,7 @@ _HOMES = {
     "elp_ml": "analyses.elp_ml",
     "predict": "analyses.predict",
     "sample": "analyses.sample",
+    "save": "report.folder",
     "Eyes": "eyes",
     "black_box": "formulas.black_box",
     "Settings": "settings",

@@ -44,8 +44,8 @@ def findings() -> list[Finding]:
     return [
         Finding(
             "The formulas against outside values",
-            "Predicted refractions for made-up eyes from 18 to 32.5 mm, with lenses from −4 to 40 D, against a separate "
-            "implementation of the same equations that prints six decimals.",
+            "Predicted refractions for made-up eyes from 18 to 32.5 mm, with lenses from −4 to 40 D, against a "
+            "separate implementation of the same equations that prints six decimals.",
             ["Formula", "Eyes", "Largest difference (D)"],
             [[name, len(values), f"{max(values):.0e}"] for name, values in differences.items()],
             f"For the Castrop authors' worked example, which is known second-hand, we get {castrop_example():.2f} D "

@@ -40,12 +40,13 @@ def _swarm() -> Finding:
         rows.append(["", "simulated", ours.iterations, ours.evaluations, f"{ours.objective:.4f}", constants])
     return Finding(
         "The particle-swarm paper",
-        "Table 2 of Langenbucher and others (2023), and `compare --solvers` with `configs/langenbucher-2023-swarm.yaml` "
-        "on 888 eyes simulated from its Table 1.",
+        "Table 2 of Langenbucher and others (2023), and `compare --solvers` with "
+        "`configs/langenbucher-2023-swarm.yaml` on 888 eyes simulated from its Table 1.",
         ["Solver", "", "Iterations", "Evaluations", "rms (D)", "C / H / R"],
         rows,
         "The triplets cannot be compared. On eyes with the paper's moments its triplet leaves a mean error of about "
-        f"{offset:+.2f} D in the 2021 form of the formula, so the paper probably used a later lens-position equation. Ours makes "
+        f"{offset:+.2f} D in the 2021 form of the formula, so the paper probably used a later "
+        "lens-position equation. Ours makes "
         "up for that with R, which reaches the paper's bound. The counts differ because SciPy's solvers are not "
         f"MATLAB's. The published swarm reached the optimum on {100 * solvers.share_of_seeds:.0f} % of {solvers.seeds} "
         "seeds here.",
@@ -72,9 +73,9 @@ def _bootstrap() -> Finding:
         "simulated eyes. The intervals are at 90 %.",
         ["", "Published", "Simulated"],
         rows,
-        "The simulator was tuned to the published means and errors, so their agreement proves nothing; the widths are "
-        "the test. The SD of the mean error over resamples must be near rms / √888. The published one is for SRK/T, but "
-        "is half of that for Haigis and Castrop, whose published intervals are therefore too narrow. "
+        "The simulator was tuned to the published means and errors, so their agreement proves nothing; the widths "
+        "are the test. The SD of the mean error over resamples must be near rms / √888. The published one is "
+        "for SRK/T, but is half of that for Haigis and Castrop, whose published intervals are therefore too narrow. "
         "Refits that stop early in the triplets' flat valley would have that effect.",
     )
 

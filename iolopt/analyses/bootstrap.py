@@ -21,7 +21,7 @@ from iolopt.settings import Settings
 from iolopt.settings.resolve import Config
 from iolopt.stats.metrics import Metrics, quantiles, summarise
 from iolopt.stats.student import critical_t
-from iolopt.stats.trends import lines
+from iolopt.stats.trends import Lines
 
 FEWEST_FOR_PERCENTILES = 100
 FEWEST_PATIENTS = 5
@@ -164,7 +164,7 @@ def _summary(fit: Fit[Formula], resamples: Resamples, level: float) -> Resampled
         correlations = np.atleast_2d(np.corrcoef(constants.T))
     trends = {}
     for name, values, height, slope, slopes in zip(
-        TRENDS, measures, *lines(fit.errors, measures), resamples.slopes[good].T, strict=True
+        TRENDS, measures, *Lines(measures).through(fit.errors), resamples.slopes[good].T, strict=True
     ):
         if np.isfinite(slopes).sum() > 1:
             (spread,) = _spreads(slopes[np.isfinite(slopes), None], level)

@@ -1,6 +1,7 @@
 """The resamples of one fit, each reduced at once to the few numbers that are reported."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -12,7 +13,7 @@ from iolopt.progress import track
 from iolopt.settings import Settings
 from iolopt.stats import metrics
 from iolopt.stats.patients import resample_patients
-from iolopt.stats.trends import lines
+from iolopt.stats.trends import Lines
 
 METRICS = {"mean": metrics.mean, "median": metrics.median, "mae": metrics.mae, "rms": metrics.rms}
 TRENDS = ("al", "r", "iol_power")
@@ -37,30 +38,44 @@ def trend_measures(fit: Fit[Formula]) -> Floats:
 
 
 def resample(fit: Fit[Formula], constants: Floats, settings: Settings) -> Resamples:
-    problem, total, eyes = fit.problem, settings.bootstrap.resamples, len(fit.eyes)
-    draws, searches = np.random.default_rng(settings.seed).spawn(2)
-    refitter, measures = Refitter(problem, constants, searches), trend_measures(fit)
-    predicted, original_lines = problem.observed - fit.errors, np.array(lines(fit.errors, measures))
-    patients = int(fit.patient.max()) + 1
-    found, converged = np.empty((total, len(constants))), np.empty(total, dtype=bool)
-    summaries, trends = np.empty((total, len(METRICS))), np.empty((2, total, len(TRENDS)))
+    total, eyes = settings.bootstrap.resamples, len(fit.eyes)
+    resampler = _Resampler(fit, constants, settings)
+    at_once = max(FEWEST_AT_ONCE, BATCH_NUMBERS // eyes) if fit.problem.objective.smooth else FEWEST_AT_ONCE
+    starts = track(f"Resampling {fit.formula.title}", range(0, total, at_once))
+    batches = [resampler.batch(min(at_once, total - first)) for first in starts]
+    return Resamples(
+        *(np.concatenate(column) for column in zip(*(vars(batch).values() for batch in batches), strict=True))
+    )
 
-    at_once = max(FEWEST_AT_ONCE, BATCH_NUMBERS // eyes) if problem.objective.smooth else FEWEST_AT_ONCE
-    for first in track(f"Resampling {fit.formula.title}", range(0, total, at_once)):
-        size = min(at_once, total - first)
-        counts = observed = None
-        if settings.bootstrap.method == "patients":
-            counts = resample_patients(patients, size, draws).take(fit.patient, axis=1)
+
+class _Resampler:
+    def __init__(self, fit: Fit[Formula], constants: Floats, settings: Settings) -> None:
+        self.by_patient, self.patient = settings.bootstrap.method == "patients", fit.patient
+        self.rng, searches = np.random.default_rng(settings.seed).spawn(2)
+        self.refitter, self.lines = Refitter(fit.problem, constants, searches), Lines(trend_measures(fit), np.float32)
+        self.errors, self.predicted = np.array([fit.errors, fit.problem.observed - fit.errors], dtype=np.float32)
+
+    def batch(self, size: int) -> Resamples:
+        drawn: Any = np.empty((size, len(self.errors)), dtype=np.float32)
+        for block in blocks(*drawn.shape):
+            self._draw(drawn[block])
+        counts, observed = (drawn, None) if self.by_patient else (None, drawn)
+        refits = self.refitter.refit(counts, observed)
+        summaries, sums = np.empty((len(METRICS), size)), np.empty((size, len(TRENDS) + 1))
+        for block in blocks(size, len(self.errors) // 4):
+            errors = refits.errors(refits.constants[block])
+            summaries[:, block] = [metric(errors) for metric in METRICS.values()]
+            # Shuffled errors have no trend. They add their scatter to the trend that the eyes have.
+            sums[block] = self.lines.sums(
+                errors * drawn[block] if self.by_patient else errors + drawn[block] - self.predicted
+            )
+        return Resamples(refits.constants, refits.converged, summaries.T, *self.lines.from_sums(sums, counts))
+
+    def _draw(self, into: Any) -> None:
+        """How often each eye is used, or else each eye's new outcome."""
+        if self.by_patient:
+            counts = resample_patients(int(self.patient.max()) + 1, len(into), self.rng, np.float32)
+            counts.take(self.patient, axis=1, out=into, mode="clip")
         else:
-            observed = predicted + fit.errors.take(draws.integers(0, eyes, (size, eyes)))
-        found[first : first + size], converged[first : first + size] = refitter.refit(counts, observed)
-        for block in blocks(size, eyes):
-            rows = slice(first + block.start, first + block.stop)
-            errors = problem.errors(found[rows])
-            summaries[rows] = np.transpose([metric(errors) for metric in METRICS.values()])
-            if counts is not None:
-                trends[:, rows] = lines(errors, measures, counts[block])
-            elif observed is not None:
-                # Shuffled errors have no trend, so they give only the scatter about the eyes' own.
-                trends[:, rows] = original_lines[:, None] + lines(errors + observed[block] - problem.observed, measures)
-    return Resamples(found, converged, summaries, *trends)
+            self.errors.take(self.rng.integers(0, len(self.errors), into.shape), out=into, mode="clip")
+            into += self.predicted

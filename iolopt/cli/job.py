@@ -14,12 +14,12 @@ from typer import Argument, Exit, Option
 from iolopt.cli.options import Overrides, alarms
 from iolopt.cli.progress_bar import progress_bar
 from iolopt.cli.reading import reading
-from iolopt.errors import InputError, suggestion
+from iolopt.errors import InputError
+from iolopt.report.formats import check_formats
 
 if TYPE_CHECKING:
     from iolopt.analyses.report import Report
 
-FORMATS = ("html", "xlsx", "json", "csv", "svg")
 ALARM_STATUS = 3
 
 
@@ -48,9 +48,7 @@ class Job:
     def __post_init__(self) -> None:
         if self.out and not next(path for path in (self.out, *self.out.absolute().parents) if path.exists()).is_dir():
             raise InputError(f"--out {self.out} is a file, or lies under one. Give a folder.")
-        for name in self.formats or ():
-            if name not in FORMATS:
-                raise InputError(f"There is no --format '{name}'. {suggestion(name, FORMATS)}")
+        check_formats(self.formats or ())
 
     def show(self, report: "Report") -> None:
         from iolopt.report.json_report import report_json
@@ -78,9 +76,7 @@ class Job:
         document = document_of(report)
         # The files give the alarms first; the terminal gives them last, on standard error.
         notices = [Paragraph(str(alarm), attention=True) for alarm in report.alarms]
-        folder = write_run(
-            report, replace(document, answer=[*notices, *document.answer]), self.out, self.formats or FORMATS[:-1]
-        )
+        folder = write_run(report, replace(document, answer=[*notices, *document.answer]), self.out, self.formats or ())
         if self.json:
             return
         if self.quiet:

@@ -1,6 +1,8 @@
 """Refits for any objective, one for each resample or fold."""
 
+from collections.abc import Callable
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -36,6 +38,12 @@ def refit(
     return constants, converged
 
 
+class Refits(NamedTuple):
+    constants: Floats
+    converged: Bools
+    errors: Callable[[Floats], Floats]  # the quickest sound way to the original eyes' errors with these constants
+
+
 class Refitter:
     """For very many refits: the expansion about the full fit where that is sound, and exact ones elsewhere."""
 
@@ -44,22 +52,24 @@ class Refitter:
         expandable = problem.objective.smooth and isinstance(problem.model, LensModel)
         self.expansion = Expansion(problem, constants) if expandable else None
 
-    def refit(self, counts: Floats | None, observed: Floats | None) -> tuple[Floats, Bools]:
+    def refit(self, counts: Floats | None, observed: Floats | None) -> Refits:
         """Give either `counts` or `observed`."""
         if self.expansion is None:
-            return refit(self.problem, self.constants, self.rng, counts, observed)
+            return Refits(*refit(self.problem, self.constants, self.rng, counts, observed), self.problem.errors)
         with np.errstate(all="ignore"):
             constants, sound = self.expansion.refit(counts, observed)
-        if not sound.all():
-            rest = ~sound
-            counts, observed = (None if rows is None else rows[rest] for rows in (counts, observed))
-            constants[rest], sound[rest] = refit(self.problem, self.constants, self.rng, counts, observed)
-        return constants, sound
+        if sound.all():
+            return Refits(constants, sound, self.expansion.errors)
+        rest = ~sound
+        counts, observed = (None if rows is None else rows[rest] for rows in (counts, observed))
+        constants[rest], sound[rest] = refit(self.problem, self.constants, self.rng, counts, observed)
+        return Refits(constants, sound, self.problem.errors)
 
 
 def _refit_block(
     problem: Problem, start: Floats, rng: np.random.Generator, counts: Floats, observed: Floats
 ) -> tuple[Floats, Bools]:
+    counts, observed = counts.astype(float), observed.astype(float)
     if problem.objective.smooth:
         fits = gauss_newton(problem, start, counts, observed, tolerance=1e-7)
         return fits.constants, fits.converged

@@ -3,12 +3,14 @@
 from collections.abc import Collection
 from datetime import datetime
 from importlib import import_module
+from os import PathLike
 from pathlib import Path
 from secrets import token_hex
 
 from iolopt.analyses.report import Report
 from iolopt.report.csv_tables import write_csv
 from iolopt.report.document import Document
+from iolopt.report.formats import DEFAULT_FORMATS, check_formats
 from iolopt.report.json_report import report_json
 from iolopt.report.ledger import with_ledger
 from iolopt.report.publish import point_to, publish
@@ -17,6 +19,12 @@ RESULTS = Path("results")
 LATEST = RESULTS / "latest"
 # These make no constants and have no figures. They leave `latest` alone, which `predict` itself reads.
 SIDE_JOBS = ("check", "predict")
+
+
+def save(report: Report, folder: str | PathLike[str] | None = None, formats: Collection[str] = ()) -> Path:
+    """Write the files that the command would, and give their folder. The default is every format but svg."""
+    check_formats(formats)
+    return write_run(report, document_of(report), None if folder is None else Path(folder), formats)
 
 
 def document_of(report: Report) -> Document:
@@ -35,7 +43,7 @@ def write_run(report: Report, document: Document, out: Path | None, formats: Col
 
 
 def _write_files(report: Report, document: Document, folder: Path, formats: Collection[str]) -> None:
-    texts = dict(document.files)
+    formats, texts = formats or DEFAULT_FORMATS, dict(document.files)
     if "json" in formats:
         texts["report.json"] = report_json(report)
     if "csv" in formats:

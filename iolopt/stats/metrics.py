@@ -38,7 +38,7 @@ def summarise(errors: Floats) -> Metrics:
 
 
 def mean(errors: Floats) -> Floats:
-    return errors.mean(axis=-1)
+    return np.einsum("...i->...", errors) / errors.shape[-1]  # several times as fast as `errors.mean` on a batch
 
 
 def sd(errors: Floats) -> Floats:

@@ -4,6 +4,7 @@
 """
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -39,10 +40,11 @@ def jackknife(value: float, changes: Floats) -> Estimate:
     return Estimate(float(value), float(np.sqrt((len(changes) - 1) * changes.var())), len(changes) - 1)
 
 
-def resample_patients(patients: int, resamples: int, rng: np.random.Generator) -> Floats:
+def resample_patients(patients: int, resamples: int, rng: np.random.Generator, dtype: Any = float) -> Floats:
     """How often each patient is drawn in each resample. Index the columns by `patient` to weigh eyes."""
-    draws = rng.integers(0, patients, (resamples, patients)) + patients * np.arange(resamples)[:, None]
-    return np.bincount(draws.ravel(), minlength=draws.size).reshape(draws.shape).astype(float)
+    draws = rng.integers(0, patients, (resamples, patients))
+    draws += patients * np.arange(resamples)[:, None]
+    return np.bincount(draws.ravel(), minlength=draws.size).reshape(draws.shape).astype(dtype)
 
 
 def folds_by_patient(patient: Ints, folds: int, rng: np.random.Generator) -> Ints:

@@ -17,7 +17,7 @@ from iolopt.fitting.refit import Refitter, refit
 from iolopt.formulas import FORMULAS
 from iolopt.settings import Settings
 from iolopt.simulation import Calculator, Clinic
-from iolopt.stats.trends import lines
+from iolopt.stats.trends import Lines
 from tests.support import ROOT, SAMPLE_CSV, clinic_frame, iolopt, refusal, saved
 from validation.solvers import reference_optimum
 
@@ -46,14 +46,15 @@ def test_batched_refits_agree_with_scipy_to_a_thousandth_of_an_sd(formula, eyes,
     full, draws = reference_optimum(problem), rng.integers(0, eyes, (25, eyes))
     if scheme == "patients":
         counts = np.array([np.bincount(row, minlength=eyes) for row in draws], dtype=float)
-        found, converged = Refitter(problem, full, rng).refit(counts, None)
+        found, converged, errors = Refitter(problem, full, rng).refit(counts, None)
         resamples = [problem.take(row) for row in draws]
     else:
         observed = problem.model.predict(full) + problem.errors(full)[draws]
-        found, converged = Refitter(problem, full, rng).refit(None, observed)
+        found, converged, errors = Refitter(problem, full, rng).refit(None, observed)
         resamples = [type(problem)(problem.model, row, full, problem.lower, problem.upper) for row in observed]
     expected = np.array([reference_optimum(resample) for resample in resamples])
     assert converged.all()
+    assert errors(found) == pytest.approx(problem.errors(found), abs=1e-4)
     assert (np.abs(found - expected) <= expected.std(axis=0) / 1000).all()
 
 
@@ -165,7 +166,8 @@ def test_a_tiny_group_stops_no_other():
 def test_weighted_lines_match_numpy():
     rng = np.random.default_rng(0)
     measures, errors, counts = rng.normal(24, 1, (2, 30)), rng.normal(size=(3, 30)), rng.integers(0, 3, (3, 30))
-    heights, slopes = lines(errors, measures, counts.astype(float))
+    lines = Lines(measures)
+    heights, slopes = lines.from_sums(lines.sums(errors * counts), counts)
     expected = np.polyfit(measures[1] - measures[1].mean(), errors[2], 1, w=np.sqrt(counts[2]))
     assert [slopes[2, 1], heights[2, 1]] == pytest.approx(expected)
 

@@ -1,0 +1,14 @@
+"""The kinds of file that a run can write."""
+
+from collections.abc import Iterable
+
+from iolopt.errors import InputError, suggestion
+
+DEFAULT_FORMATS = ("html", "xlsx", "json", "csv")
+FORMATS = (*DEFAULT_FORMATS, "svg")
+
+
+def check_formats(names: Iterable[str]) -> None:
+    for name in names:
+        if name not in FORMATS:
+            raise InputError(f"There is no format '{name}'. {suggestion(name, FORMATS)}")

@@ -1,0 +1,101 @@
+"""The manual's examples run, and its links lead somewhere."""
+
+import os
+import re
+import shlex
+import shutil
+import subprocess
+import sys
+from dataclasses import fields, is_dataclass
+from pathlib import Path
+
+import pytest
+
+from iolopt.settings import Settings
+from iolopt.settings.resolve import resolve_settings
+from tests.support import ROOT, SAMPLE_CSV, SAMPLE_XLSX, iolopt, written
+
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+COMMANDS = ["bootstrap", "check", "compare", "elp-ml", "optimise", "predict", "sample"]
+
+
+def examples(page, language):
+    return re.findall(rf"^```{language}\n(.*?)^```", page.read_text(encoding="utf-8"), re.DOTALL | re.MULTILINE)
+
+
+@pytest.fixture
+def samples():
+    shutil.copy(SAMPLE_XLSX, "eyes.xlsx")
+    shutil.copy(SAMPLE_CSV, "eyes.csv")
+    shutil.copytree(ROOT / "configs", "configs")
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_the_examples_run(page, samples, monkeypatch):
+    # The views have tests of their own, and take most of a run's time.
+    monkeypatch.setattr("iolopt.report.folder.DEFAULT_FORMATS", ("json", "csv"))
+    for text in examples(page, "yaml"):
+        resolve_settings(written(text))
+    for line in "".join(examples(page, "sh")).replace("\\\n", " ").splitlines():
+        program, *arguments = shlex.split(line, comments=True)
+        run = iolopt(*arguments)
+        assert (program, run.status) == ("iolopt", 0), f"{line}\n{run.err}"
+    names = {}
+    for code in examples(page, "python"):
+        exec(code, names)
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_the_links_lead_somewhere(page):
+    for path, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text(encoding="utf-8")):
+        target = page.parent / path if path else page
+        assert target.exists(), path
+        if anchor:
+            headings = re.findall(r"^#+ (.*)", target.read_text(encoding="utf-8"), re.MULTILINE)
+            assert anchor in [re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings]
+
+
+@pytest.mark.skipif(os.name == "nt", reason="needs a POSIX shell")
+def test_the_scheduling_recipes_are_silent_until_something_needs_attention():
+    page = ROOT / "docs" / "scheduling.md"
+    Path("exports").mkdir()
+    iolopt("sample", "exports/eyes.csv")
+    (config,), (crontab,), (script,) = (examples(page, language) for language in ("yaml", "crontab", "bat"))
+    # The sample's dates are fixed, so the settings that look at today's date cannot be.
+    config = config.replace("24 months", "2025-01-01").replace(" stale,", "")
+    program = f"{shlex.quote(sys.executable)} -m iolopt"
+    cron = crontab.split(maxsplit=5)[5].replace("/srv/iol", ".").replace("/opt/iolopt/.venv/bin/iolopt", program)
+    windows = script.splitlines()[1].replace(r"C:\iolopt\.venv\Scripts\iolopt", program)
+
+    def run(line, settings):
+        written(settings, "clinic.yaml")
+        return subprocess.run(["/bin/sh", "-c", line], env={"PYTHONPATH": str(ROOT)}, capture_output=True)
+
+    calm = run(cron, config)
+    assert (calm.returncode, calm.stdout, calm.stderr) == (0, b"", b"")
+    assert Path("results/latest/report.html").exists()
+    assert run(windows, config.replace("119.25", "118.8")).returncode == 3
+    assert "Change to A = 119.26" in Path("attention.txt").read_text(encoding="utf-8")
+
+
+@pytest.mark.parametrize("command", COMMANDS)
+def test_every_commands_help_has_examples(command):
+    assert f"iolopt {command}" in iolopt(command, "--help").out.partition("Examples:")[2]
+
+
+def test_the_commented_configuration_is_the_defaults_and_names_every_setting():
+    path = ROOT / "configs" / "default.yaml"
+
+    def keys(section):
+        for field in fields(section):
+            value = getattr(section, field.name)
+            yield from [field.name, *(keys(value) if is_dataclass(value) else ())]
+
+    assert resolve_settings(path) == Settings()
+    assert set(keys(Settings())) <= set(re.findall(r"(\w+):", path.read_text(encoding="utf-8")))
+
+
+@pytest.mark.parametrize("name", ["langenbucher-2022-bootstrap", "langenbucher-2023-swarm"])
+def test_the_papers_configurations_take_their_follow_up(name):
+    settings = resolve_settings(ROOT / "configs" / f"{name}.yaml")
+    assert (settings.follow_up_weeks, settings.minimum_acuity) == ((5, 12), 0.8)
