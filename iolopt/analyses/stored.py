@@ -76,7 +76,7 @@ def stored_fit(
 
 def read_stored(path: Path) -> list[StoredResult]:
     try:
-        content = json.loads(path.read_bytes())
+        content = json.loads(path.read_bytes(), parse_constant=_not_a_number)
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror}. {REMEDY}") from None
     except (ValueError, RecursionError):
@@ -98,11 +98,10 @@ def read_stored(path: Path) -> list[StoredResult]:
 
 def stored_results(content: dict[str, Any], name: str) -> list[StoredResult]:
     """Those for the published formulas. Nothing can be predicted with another calculator's column."""
-    from pydantic import ConfigDict, TypeAdapter, ValidationError
+    from pydantic import TypeAdapter, ValidationError
 
-    adapter = TypeAdapter(list[StoredResult], config=ConfigDict(allow_inf_nan=False))
     try:
-        results = adapter.validate_python(content.get("results"))
+        results = TypeAdapter(list[StoredResult]).validate_python(content.get("results"))
     except ValidationError as error:
         problem = error.errors()[0]
         where = ".".join(map(str, ("results", *problem["loc"])))
@@ -114,6 +113,10 @@ def stored_results(content: dict[str, Any], name: str) -> list[StoredResult]:
         if (result.cornea is None) != (FORMULAS[result.formula].cornea is None):
             raise InputError(f"{name} is damaged (the cornea does not suit {result.formula}). {REMEDY}")
     return results
+
+
+def _not_a_number(text: str) -> float:
+    raise ValueError(text)
 
 
 def _checksum(content: dict[str, Any]) -> str:

@@ -139,7 +139,7 @@ def test_an_optimisation_predicts_its_own_eyes_as_it_fitted_them():
     ("change", "message"),
     [
         ({"constants": {"A": "high"}}, "results.0.constants.A"),
-        ({"constants": {"A": float("nan")}}, "finite"),
+        ({"ranges": {"al": [20, float("nan")]}}, "damaged"),
         ({"constants": {"B": 119}}, "no constant 'B'"),
         ({"ranges": {"al": [20]}}, "ranges.al"),
         ({"formula": "castrop"}, "cornea"),

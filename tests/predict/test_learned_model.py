@@ -84,7 +84,7 @@ def test_an_eye_outside_the_training_ranges_is_flagged_and_gets_the_formula(run,
 
 def test_a_missing_input_is_refused_by_name(run, typical):
     assert "WTW (column wtw)" in refusal("predict", saved(typical.drop(columns="wtw")), "--from", run.save_model())
-    found = predict(pd.concat([typical, typical.assign(wtw=None, patient="another")]), fitted=run)
+    found = predict(pd.concat([typical, typical.assign(wtw=np.nan, patient="another")]), fitted=run)
     assert {eye.row for eye in found.predictions} == {2}
     assert [(row.row, row.formulas, row.reason) for row in found.data.excluded] == [(3, None, "WTW is missing")]
 
@@ -137,7 +137,7 @@ def test_a_model_survives_another_layout(run, typical):
         (lambda text: "[]", "damaged"),
         (lambda text: "[" * 100_000, "damaged"),
         (lambda text: text.replace('"c1": 1.0', '"c1": 1.1'), "checksum"),
-        (lambda text: text.replace('"c1": 1.0', '"c1": NaN'), "checksum"),
+        (lambda text: text.replace('"c1": 1.0', '"c1": NaN'), "damaged"),
         (lambda text: text.replace('"sha256"', '"sha"'), "checksum"),
         (lambda text: text.replace("SYNTHETIC", "XY1"), "checksum"),
         (lambda text: text.replace('"format_version": 1', '"format_version": 2'), "Upgrade iolopt"),
