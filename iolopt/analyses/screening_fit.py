@@ -48,10 +48,10 @@ def robust_fit(formula: LensFormula, eyes: Eyes, group: Ints) -> RobustFit:
     stiffness = np.append(SHIFT_PRIOR, PRIOR_SHARE_OF_RANGE * np.array(ranges)) ** -2.0
     moved = np.zeros((len(sizes), len(terms)))
     for _ in range(STEPS):
-        errors = np.nan_to_num(target - optics.refraction(position), nan=LARGEST)
+        errors = _finite(target - optics.refraction(position), LARGEST)
         scale = robust_sd(errors)
         weights = np.maximum(1 - (errors / max(BISQUARE_WIDTH * scale, NARROWEST_WIDTH)) ** 2, 0) ** 2
-        jacobian = np.nan_to_num(optics.slope(position)) * terms + offsets[:, None]
+        jacobian = _finite(optics.slope(position), 0) * terms + offsets[:, None]
         weighted, prior = jacobian * weights, stiffness * (scale**2 + 1e-6)
         hessian = np.array([[np.bincount(group, row * other) for other in jacobian] for row in weighted]).T
         pull = np.array([np.bincount(group, row * errors) for row in weighted]).T - prior * moved
@@ -59,7 +59,7 @@ def robust_fit(formula: LensFormula, eyes: Eyes, group: Ints) -> RobustFit:
         moved += step
         position = position + (step.T[:, group] * terms).sum(axis=0)
         target = target - (step @ offsets)[group]
-    errors = np.nan_to_num(target - optics.refraction(position), nan=LARGEST)
+    errors = _finite(target - optics.refraction(position), LARGEST)
     return RobustFit(errors, optics.power_for(position, target), len(terms))
 
 
@@ -73,10 +73,14 @@ def group_medians(values: Floats, group: Ints) -> Floats:
     """Of two middle values the one nearer zero, so that one gross error in a pair does not condemn both."""
     sizes = np.bincount(group)
     spacing = 4 * LARGEST
-    ordered = np.sort(np.clip(np.nan_to_num(values), -LARGEST, LARGEST) + spacing * group)
+    ordered = np.sort(np.clip(_finite(values, 0), -LARGEST, LARGEST) + spacing * group)
     starts = np.cumsum(sizes) - sizes
     low, high = (
         ordered[starts + middle] - spacing * np.arange(len(sizes))
         for middle in (np.maximum(sizes - 1, 0) // 2, sizes // 2)
     )
     return np.where(np.abs(low) < np.abs(high), low, high)
+
+
+def _finite(values: Floats, otherwise: float) -> Floats:
+    return np.where(np.isfinite(values), values, otherwise)

@@ -145,7 +145,7 @@ def _meaning(header: Header) -> Header:
 def _resemblance(words: str) -> Header:
     """A header that is no spelling may still name a condition, or be a rival of the outcome or the power."""
     conditions = {**spellings.CONDITIONS, "a combined operation": spellings.COMBINED}
-    if not re.search(rf"{spellings.NEGATION}|\bfree\b|\brisk\b", re.sub(r"\b(yes no|y n)\b", "", words)):
+    if not re.search(rf"{spellings.NEGATION}|\bfree\b|\brisk\b", re.sub(r"\b(yes no|no yes)\b", "", words)):
         for condition, pattern in conditions.items():
             if re.search(pattern, words):
                 return Header("unsuitable", condition)

@@ -11,7 +11,7 @@ COLUMNS = {
     "sex": "gender, geschlecht, sexe, sexo, 性别, 性別",
     "surgeon": "surgeon name, operating surgeon, operateur, chirurg, chirurgien, cirujano, 术者, 手术医生, 術者",
     "al": "axl, axial length, axial len, ax length, achslänge, achslaenge, achsenlänge, longueur axiale, "
-    "longitud axial, lunghezza assiale, 眼轴, 眼轴长度, 眼轴长, 眼軸長",
+    "axiale länge, longitud axial, lunghezza assiale, 眼轴, 眼轴长度, 眼轴长, 眼軸長",
     "acd": "anterior chamber depth, ac depth, chamber depth, acd ext, ac depth ext, external acd, acd epi, vkt, "
     "vorderkammertiefe, profondeur de chambre antérieure, 前房深度",
     "aqd": "ad, aqueous depth, acd int, ac depth int, internal acd, acd internal, acd endo, acd endothelium",
@@ -98,7 +98,7 @@ NOT_USED = {
 # Words before or after a spelling.
 QUALIFIERS = {
     "after": "post, post op, post operative, post opératoire, after surgery, final, achieved, actual, outcome, "
-    "follow up, postoperativ, 术后, 術後",
+    "residual, follow up, postoperativ, 术后, 術後",
     "before": "pre, pre op, pre operative, pré opératoire, prä, prä op, prae op, präoperativ, before surgery, "
     "baseline, 术前, 術前",
     "planned": "target, aim, intended, desired, planned, plan, ziel, geplante, cible, visée, 目标",
@@ -165,7 +165,7 @@ COMBINED = (
     r"\bcombined|kombiniert|vitrectom|vitrektom|phacovit|\bppv\b|trab\b|trabecul|keratoplast|\b(dmek|dsaek|dsek|pkp)\b"
     r"|\bi?stent|hydrus|\b(migs|xen|lri)\b|goniotom|canaloplast|shunt|relaxing incision|triple|联合"
 )
-NEGATION = r"\b(no|not|non|nil|without|denies|never|negative|kein\w*|ohne|sans|pas)\b|无|否认"
+NEGATION = r"\b(no|not|non(?= compl)|nil|without|denies|never|negative|kein\w*|ohne|sans|pas)\b|无|否认"
 AUTOMATIC = r"auto|obje[ck]ti|^ar$|电脑"
 SUM_OF_SEGMENTS = r"argos"
 LENS_HEADER = r"iol|lens|linse|implant|model|晶体"

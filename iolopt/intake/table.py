@@ -200,6 +200,8 @@ def _has_values(columns: Sequence[Cells]) -> Bools:
 def _account(
     source: Source, columns: Sequence[Column], readers: Sequence[Measures], settings: Settings, ledger: Ledger
 ) -> None:
+    names = {column.header.name for column in columns}
+    identified_by_name = "name" in names and "patient" not in names
     for column in columns:
         header, name = column.cells.header, column.header.name
         read = any(own.cells is column.cells for reader in readers for own in reader.columns.values())
@@ -213,7 +215,9 @@ def _account(
         note = "; ".join(dict.fromkeys(filter(None, [column.header.note, *remarks])))
         if name and column.header.side and name != "eye":
             name = f"{name} ({column.header.side})"
-        if column.header.note == "a prediction":
+        if column.header.name in spellings.IDENTIFYING and identified_by_name:
+            name, note = "patient", "only to tell patients apart"
+        elif column.header.note == "a prediction":
             name, note = "prediction", ""
         elif not name and _grouped_by(column, settings):
             name = "group"

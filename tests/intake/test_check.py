@@ -43,3 +43,9 @@ def test_the_starting_configuration_replaces_the_options_and_no_file():
 def test_a_configuration_for_a_file_without_lenses_loads():
     iolopt("check", saved(BASIC), "--write-config", "clinic.yaml")
     assert api.check("eyes.csv", "clinic.yaml").settings == api.Settings()
+
+
+def test_an_alarm_is_never_silently_dropped():
+    faulty = saved(changed(BASIC, "al", dict.fromkeys(range(20))))
+    assert "--json or --out" in refusal("check", faulty, "--fail-on", "excluded")
+    assert iolopt("check", faulty, "--fail-on", "excluded", "--out", "checked").status == 3

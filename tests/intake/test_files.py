@@ -11,9 +11,11 @@ from hypothesis import HealthCheck, Phase, given, settings
 from hypothesis import strategies as st
 
 import iolopt as api
+from benchmarks.reading import write_messy
 from iolopt.intake import limits
+from iolopt.simulation import Clinic
 from tests.intake.forms import BASIC, CLEAN, as_text, as_workbook, assert_same, changed, left_out, load, rows_of
-from tests.support import ROOT, iolopt, refusal, saved, written
+from tests.support import ROOT, clinic_frame, iolopt, refusal, saved, written
 
 # LibreOffice's copies of the first 24 eyes of the synthetic sample.
 FIXTURES = Path(__file__).parent / "files"
@@ -269,3 +271,10 @@ def test_any_mixture_of_forms_gives_the_clean_eyes(data):
             quoting=one_of(0, 1),
         )
     assert assert_same(name).ledger.faulty_share == 0
+
+
+def test_the_benchmark_s_messy_file_gives_the_clean_eyes():
+    write_messy(Path("messy.csv"), Clinic().simulate(250, 2))
+    assert (
+        len(assert_same("messy.csv", clinic_frame(250, 2), names=("al", "cct", "r1", "iol_power", "seq")).groups) == 1
+    )

@@ -289,3 +289,9 @@ def test_a_seq_that_contradicts_its_sphere_and_cylinder():
     assert "--column" in refusal("optimise", saved(frame.assign(sphere=4.0)))
     assert_same(frame.assign(sphere=4.0), columns={"seq": "seq"})
     assert_same(frame.assign(seq=4.0), columns={"sphere": "sphere"})
+
+
+def test_names_tell_patients_apart_where_there_is_no_id():
+    cohort = assert_same(BASIC.rename(columns={"patient": "Surname"}))
+    assert len(set(cohort.eyes.patient)) == BASIC.patient.nunique()
+    assert column_read(cohort, "Surname").read_as == "patient"

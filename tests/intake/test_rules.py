@@ -58,7 +58,7 @@ def test_a_column_that_marks_eyes(header):
 def test_notes_are_searched_with_their_negations():
     notes = [
         "post-LASIK",
-        "lens in sulcus",
+        "non-toric lens in sulcus",
         "no pain, had PRK",
         "no LASIK",
         "uncomplicated",

@@ -1,10 +1,9 @@
-import sys
 from pathlib import Path
 from typing import Annotated
 
 from typer import Option
 
-from iolopt.cli.job import Job, job_command
+from iolopt.cli.job import Job, job_command, tell
 from iolopt.cli.options import grouping, outside_predictions
 from iolopt.errors import InputError
 
@@ -26,22 +25,25 @@ def command(
       iolopt check biometry.csv outcomes.xlsx --write-config clinic.yaml
     """
     from iolopt.analyses.check import check
-    from iolopt.report.check import document, starting_configuration
-    from iolopt.report.document import Paragraph, printable
-    from iolopt.report.ledger import with_ledger
+    from iolopt.report.check import starting_configuration
+    from iolopt.report.document import Paragraph
+    from iolopt.report.folder import document_of
     from iolopt.report.terminal import print_blocks
 
+    prints_only = not (job.out or job.json)
+    if prints_only and job.options["alarms"]["fail_on"]:
+        raise InputError("check raises alarms only with a report. Add --json or --out to --fail-on.")
     report = check(job.data, job.config, **job.options)
     if write_config:
         _write_new(write_config, starting_configuration(report))
-    if job.out or job.json:
-        job.show(report)
-    else:
+        if not job.quiet:
+            tell(f"Wrote {write_config}. Use it with --config.")
+    if prints_only:
         # A check must not take the place of the latest results.
-        blocks = with_ledger(document(report), report.data).answer
+        blocks = document_of(report).answer
         print_blocks(block for block in blocks if not job.quiet or (isinstance(block, Paragraph) and block.attention))
-    if write_config and not job.quiet:
-        print(printable(f"Wrote {write_config}. Use it with --config."), file=sys.stderr)
+    else:
+        job.show(report)
 
 
 def _write_new(path: Path, text: str) -> None:
