@@ -22,12 +22,13 @@ REPEATS = 3
 
 OURS = "from iolopt.analyses.cohort import load_cohort, Settings", "load_cohort(path, Settings())"
 PANDAS = "import pandas, openpyxl", "pandas.read_excel(path)"
+# The peak comes from Linux's own account, since getrusage would include the parent's.
 SCRIPT = """
-import resource, sys, time
+import sys, time
 {}
 path, start = sys.argv[1], time.process_time()
 {}
-print(time.process_time() - start, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss)
+print(time.process_time() - start, open("/proc/self/status").read().split("VmHWM:")[1].split()[0])
 """
 HEADERS = {
     "patient": "MRN",
@@ -120,4 +121,4 @@ def _measure(job: tuple[str, str], path: Path, repeats: int) -> tuple[float, flo
     command = [sys.executable, "-c", SCRIPT.format(*job), str(path)]
     outputs = (subprocess.run(command, capture_output=True, check=True).stdout.split() for _ in range(repeats))
     seconds, peak = min((float(seconds), float(peak)) for seconds, peak in outputs)
-    return seconds, peak / (1e6 if sys.platform == "darwin" else 1e3)
+    return seconds, peak / 1000
