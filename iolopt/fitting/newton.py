@@ -53,6 +53,8 @@ def gauss_newton(
     converged = np.zeros(len(constants), dtype=bool)
     errors = observed - problem.model.predict(constants)
     active = np.arange(len(constants))
+    # A step may raise the cost by rounding, or by the trace of mean error that the heavy residual leaves.
+    slack = 1e-7 if problem.objective.centre else 1e-13
     iterations, evaluations = 0, 1
     while len(active) and iterations < MAX_ITERATIONS:
         iterations += 1
@@ -69,7 +71,7 @@ def gauss_newton(
             trial = np.clip(constants[rows] + step[waiting], problem.lower, problem.upper)
             trial_errors = observed[rows] - problem.model.predict(trial)
             evaluations += 1
-            better = _cost(problem, trial_errors, weights[rows], loss) <= cost[waiting] + 1e-13
+            better = _cost(problem, trial_errors, weights[rows], loss) <= cost[waiting] + slack
             constants[rows[better]], errors[rows[better]] = trial[better], trial_errors[better]
             waiting = waiting[~better]
             step[waiting] /= 2

@@ -146,6 +146,11 @@ def test_running_out_of_iterations_is_not_convergence(settings):
     assert (solution.converged, solution.stopped) == (False, "iteration limit")
 
 
+def test_zero_mean_converges_in_noisy_clinics():
+    for seed in range(100):
+        assert solve(problem("haigis", "mean", Clinic(error_sd=1).simulate(100, seed)), Settings()).converged
+
+
 def test_a_swarm_that_stalls_short_of_the_optimum_is_not_converged():
     task, best = case("castrop", False, 1)
     solution = solve(task, replace(PAPER, pso=replace(PAPER.pso, objective_tolerance=0.01)))
