@@ -31,9 +31,7 @@ def samples():
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
-def test_the_examples_run(page, samples, monkeypatch):
-    # The views have tests of their own, and take most of a run's time.
-    monkeypatch.setattr("iolopt.report.folder.DEFAULT_FORMATS", ("json", "csv"))
+def test_the_examples_run(page, samples):
     for text in examples(page, "yaml"):
         resolve_settings(written(text))
     for line in "".join(examples(page, "sh")).replace("\\\n", " ").splitlines():

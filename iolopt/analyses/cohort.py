@@ -72,11 +72,13 @@ def choose_formulas(
             raise InputError(f"{_unmet_needs(formula, eyes)} Add the column, or choose another --formula.")
     if chosen:
         return chosen
-    for formula in DEFAULT_FORMULAS:
-        if eyes.has(formula.needs).any():
-            chosen.append(formula)
-        else:
-            ledger.notes.append(f"{_unmet_needs(formula, eyes)} It was not run.")
+    chosen += [formula for formula in DEFAULT_FORMULAS if eyes.has(formula.needs).any()]
+    if chosen:
+        ledger.notes += [
+            f"{_unmet_needs(other, eyes)} It was not run." for other in DEFAULT_FORMULAS if other not in chosen
+        ]
+    else:
+        ledger.notes.append("Our formulas need AL and the corneal radius, which no eye has. They were not run.")
     return chosen
 
 

@@ -1,12 +1,15 @@
 """The description of a cohort: the papers' Table 1."""
 
 from dataclasses import dataclass
+from typing import Any, TypedDict
 
 import numpy as np
 
 from iolopt.analyses.cohort import Group
+from iolopt.analyses.fit import Fit
 from iolopt.arrays import Floats
 from iolopt.eyes import MEASURES, Eyes
+from iolopt.formulas.cornea import Cornea
 from iolopt.stats.metrics import quantiles
 
 DESCRIBED = ("al", "cct", "acd", "lt", "wtw", "r", "r_back", "k", "iol_power", "seq")
@@ -32,6 +35,15 @@ class Description:
     measures: dict[str, Distribution]
 
 
+class Scope(TypedDict):
+    """What `predict` must know to use a fit on the right eyes."""
+
+    lenses: list[str]
+    ranges: Ranges
+    cornea: Cornea | None
+    sum_of_segments: bool
+
+
 def describe(group: Group) -> Description:
     eyes = group.eyes
     present = {name: eyes.measure(name)[eyes.has([name])] for name in DESCRIBED}
@@ -47,6 +59,15 @@ def ranges(eyes: Eyes, names: tuple[str, ...]) -> Ranges:
     """The smallest and largest value of each measure that any eye has."""
     present = [name for name in names if eyes.has([name]).any()]
     return {name: (float(np.nanmin(eyes.measure(name))), float(np.nanmax(eyes.measure(name)))) for name in present}
+
+
+def scope(fit: Fit[Any]) -> Scope:
+    return Scope(
+        lenses=sorted(set(fit.group.eyes.labels.get("lens", np.array([])).tolist())),
+        ranges=ranges(fit.eyes, (*fit.formula.needs, "iol_power")),
+        cornea=fit.formula.cornea,
+        sum_of_segments=bool(fit.eyes.sum_of_segments.any()),
+    )
 
 
 def _distribution(values: Floats) -> Distribution:

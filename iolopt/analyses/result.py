@@ -8,7 +8,7 @@ from iolopt.analyses.advice.calculator_check import CalculatorCheck
 from iolopt.analyses.advice.practice import Practice
 from iolopt.analyses.advice.recommendation import Recommendation, recommend
 from iolopt.analyses.advice.verdict import Advice, Verdict, keep_or_change, reasons_to_withhold, withheld
-from iolopt.analyses.describe import Ranges, ranges
+from iolopt.analyses.describe import Ranges, scope
 from iolopt.analyses.fit import Fit, near_zero_power
 from iolopt.analyses.report import DETAIL
 from iolopt.analyses.typical_eyes import NAMED_LENGTHS, typical_model
@@ -63,13 +63,13 @@ class Result:
     current: Current | None
     advice: Advice | None
     verdict: Verdict | None
+    drifted: bool  # the verdict and the recommendation then rest on the eyes since
     recommended: Recommendation | None
     calculator_checks: list[CalculatorCheck]
     flags: list[str]
     notes: list[str]
     weak_lenses: list[WeakLenses]
     solver: SolverRun | None
-    # What `predict` must know to use the constants on the right eyes.
     lenses: list[str]
     ranges: Ranges
     cornea: Cornea | None
@@ -110,16 +110,14 @@ def result_of(fit: Fit[Formula], recent: Fit[Formula], practice: Practice, setti
         current=Current(used.today, summarise(fit.problem.errors(held))) if used and len(eyes) else None,
         advice=verdict.advice if verdict else None,
         verdict=verdict,
+        drifted=recent is not fit,
         recommended=recommended,
         calculator_checks=checks,
         flags=list(dict.fromkeys(fit.doubts + (verdict.reasons if verdict else []))),
         notes=formula.notes(eyes),
         weak_lenses=_weak_lenses(fit, held) if near_zero_power(eyes) else [],
         solver=_solver_run(settings.solver, solution) if solution else None,
-        lenses=sorted(set(eyes.labels.get("lens", np.array([])).tolist())),
-        ranges=ranges(eyes, (*formula.needs, "iol_power")),
-        cornea=formula.cornea,
-        sum_of_segments=bool(eyes.sum_of_segments.any()),
+        **scope(fit),
         fit=fit,
     )
 

@@ -2,11 +2,11 @@
 
 import hashlib
 import json
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from iolopt.analyses.describe import Ranges, ranges
+from iolopt.analyses.describe import Ranges, scope
 from iolopt.analyses.fit import Fit
 from iolopt.analyses.report import plain
 from iolopt.elp.arms import Arm, ArmName
@@ -43,6 +43,25 @@ class StoredResult:
     learned: Learned | None = None
 
 
+@dataclass(frozen=True)
+class Adopted:
+    constants: dict[str, float]
+
+
+@dataclass(frozen=True)
+class ReportedResult(StoredResult):
+    """After a drift, a report's fit to all eyes is a mixture, and only its recommendation holds today."""
+
+    drifted: bool = False
+    recommended: Adopted | None = None
+
+    def for_today(self) -> StoredResult:
+        if not self.drifted:
+            return self
+        constants = self.recommended.constants if self.recommended else None
+        return replace(self, constants=constants, rounded=constants)
+
+
 @dataclass(frozen=True, kw_only=True)
 class SavedModel:
     format_version: int = FORMAT_VERSION
@@ -60,18 +79,8 @@ def stored_fit(
     fit: Fit[LensFormula], constants: dict[str, float] | None, rounded: dict[str, float] | None, flags: list[str]
 ) -> StoredResult:
     """A fit that cannot be trusted keeps only its reasons: the ranges of one eye would be that eye's row."""
-    eyes, formula = fit.eyes, fit.formula
-    return StoredResult(
-        group=fit.group.labels,
-        formula=formula.name,
-        constants=rounded and constants,
-        rounded=rounded,
-        flags=flags,
-        lenses=sorted(set(fit.group.eyes.labels.get("lens", ()))),
-        ranges=ranges(eyes, (*formula.needs, "iol_power")) if rounded else {},
-        cornea=formula.cornea,
-        sum_of_segments=bool(eyes.sum_of_segments.any()),
-    )
+    stored = StoredResult(fit.group.labels, fit.formula.name, constants, rounded, flags, **scope(fit))
+    return stored if rounded else replace(stored, constants=None, ranges={})
 
 
 def read_stored(path: Path) -> list[StoredResult]:
@@ -101,12 +110,12 @@ def stored_results(content: dict[str, Any], name: str) -> list[StoredResult]:
     from pydantic import TypeAdapter, ValidationError
 
     try:
-        results = TypeAdapter(list[StoredResult]).validate_python(content.get("results"))
+        reported = TypeAdapter(list[ReportedResult]).validate_python(content.get("results"))
     except ValidationError as error:
         problem = error.errors()[0]
         where = ".".join(map(str, ("results", *problem["loc"])))
         raise InputError(f"{name} is damaged ({where}: {problem['msg']}). {REMEDY}") from None
-    results = [result for result in results if result.formula in FORMULAS]
+    results = [result.for_today() for result in reported if result.formula in FORMULAS]
     if not results:
         raise InputError(f"{name} has no constants for a formula that iolopt can calculate. {REMEDY}")
     for result in results:

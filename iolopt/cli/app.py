@@ -1,20 +1,18 @@
 import os
 import sys
 import traceback
-from importlib import import_module
-from pkgutil import iter_modules
 from typing import Annotated
 
 import typer
 
-from iolopt.cli import commands
+from iolopt.cli.commands import bootstrap, check, compare, elp_ml, optimise, predict, sample
 from iolopt.cli.job import tell
 from iolopt.errors import InputError
 from iolopt.version import __version__
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
-for module in iter_modules(commands.__path__):
-    app.command(module.name.replace("_", "-"))(import_module(f"{commands.__name__}.{module.name}").command)
+for module in (check, optimise, bootstrap, compare, elp_ml, predict, sample):
+    app.command(module.__name__.rpartition(".")[2].replace("_", "-"))(module.command)
 
 
 def _print_version(wanted: bool) -> None:

@@ -50,7 +50,7 @@ class Job:
             raise InputError(f"--out {self.out} is a file, or lies under one. Give a folder.")
         check_formats(self.formats or ())
 
-    def show(self, report: "Report") -> None:
+    def show(self, report: "Report", files_by_default: bool = True) -> None:
         from iolopt.report.json_report import report_json
 
         self.running.close()
@@ -60,7 +60,7 @@ class Job:
 
             report = with_alarms(report, (self.out or LATEST) / "report.json")
         if self.out or not self.json:
-            self._write_and_print(report)
+            self._write_and_print(report, write=files_by_default or self.out is not None)
         if self.json:
             print(report_json(report))
         for alarm in report.alarms:
@@ -68,7 +68,7 @@ class Job:
         if report.alarms:
             raise Exit(ALARM_STATUS)
 
-    def _write_and_print(self, report: "Report") -> None:
+    def _write_and_print(self, report: "Report", write: bool) -> None:
         from iolopt.report.document import Paragraph
         from iolopt.report.folder import document_of, write_run
         from iolopt.report.terminal import print_blocks
@@ -76,13 +76,14 @@ class Job:
         document = document_of(report)
         # The files give the alarms first; the terminal gives them last, on standard error.
         notices = [Paragraph(str(alarm), attention=True) for alarm in report.alarms]
-        folder = write_run(report, replace(document, answer=[*notices, *document.answer]), self.out, self.formats or ())
+        filed = replace(document, answer=[*notices, *document.answer])
+        folder = write_run(report, filed, self.out, self.formats or ()) if write else None
         if self.json:
             return
-        if self.quiet:
-            print_blocks(block for block in document.answer if isinstance(block, Paragraph) and block.attention)
-        else:
-            print_blocks(document.answer)
+        print_blocks(
+            block for block in document.answer if not self.quiet or (isinstance(block, Paragraph) and block.attention)
+        )
+        if folder and not self.quiet:
             tell(f"Files: {folder}")
 
 

@@ -19,8 +19,9 @@ NOT_OPERATED = "no record of surgery"
 MARKED = "unsuitable eye or operation"
 FOLLOW_UP = "refraction too early or late"
 LOW_ACUITY = "low acuity"
+FELLOW_EYE = "fellow eye"
 PENDING = "pending"
-NO_FAULT = {BY_REQUEST, OUTSIDE_DATES, REPEATED, NOT_OPERATED, MARKED, FOLLOW_UP, LOW_ACUITY}
+NO_FAULT = {BY_REQUEST, OUTSIDE_DATES, REPEATED, NOT_OPERATED, MARKED, FOLLOW_UP, LOW_ACUITY, FELLOW_EYE}
 
 # Rows that someone should correct.
 MISSING = "missing value"

@@ -1,11 +1,13 @@
 """Blocks that several jobs' documents share."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 
 import numpy as np
 
 from iolopt.analyses.cohort import group_title
 from iolopt.analyses.describe import SHARES, Description, measure_title
+from iolopt.eyes import Eyes
 from iolopt.formulas import FORMULAS
 from iolopt.report.document import Column, Paragraph, Table, columns_of, show
 from iolopt.stats.metrics import LIMITS, Metrics
@@ -57,6 +59,29 @@ def group_column(groups: Sequence[Mapping[str, str]]) -> Column:
 
 def formula_column(names: Sequence[str]) -> Column:
     return Column("formula", "Formula", [formula_title(name) for name in names])
+
+
+def eye_columns(eyes: Eyes, group: Mapping[str, str]) -> list[Column]:
+    """Those that say which eye a row is."""
+    return [
+        Column("file", "File", np.array([source.file for source in eyes.source], dtype=object)),
+        Column("sheet", "Sheet", np.array([source.sheet for source in eyes.source], dtype=object)),
+        Column("row", "Row", eyes.row, "d"),
+        Column("side", "Side", eyes.side),
+        repeated("group", "Group", group_title(group), len(eyes)),
+    ]
+
+
+def repeated(key: str, label: str, text: str, rows: int) -> Column:
+    return Column(key, label, np.array([text], dtype=object).repeat(rows))
+
+
+def stacked(parts: Sequence[Sequence[Column]]) -> list[Column]:
+    """Parts with the same columns, one below the other."""
+    return [
+        replace(same[0], values=np.concatenate([column.values for column in same])) if len(same) > 1 else same[0]
+        for same in zip(*parts, strict=True)
+    ]
 
 
 def metric_columns(

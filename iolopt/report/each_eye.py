@@ -5,9 +5,9 @@ from itertools import groupby
 
 import numpy as np
 
-from iolopt.analyses.cohort import Group, group_title
+from iolopt.analyses.cohort import Group
 from iolopt.analyses.result import Result
-from iolopt.report.common import ERROR_SIGN, formula_title
+from iolopt.report.common import ERROR_SIGN, eye_columns, formula_title, stacked
 from iolopt.report.document import Column, Table
 
 EYE_MEASURES = ("al", "r", "acd", "lt", "iol_power", "seq")
@@ -15,21 +15,13 @@ EYE_MEASURES = ("al", "r", "acd", "lt", "iol_power", "seq")
 
 def each_eye(results: Sequence[Result]) -> Table:
     parts = [_group_columns(group, list(own)) for group, own in groupby(results, lambda result: result.fit.group)]
-    columns = [
-        Column(same[0].key, same[0].label, np.concatenate([column.values for column in same]), same[0].style)
-        for same in zip(*parts, strict=True)
-    ]
-    return Table("Each eye", columns, ERROR_SIGN, "each_eye")
+    return Table("Each eye", stacked(parts), ERROR_SIGN, "each_eye")
 
 
 def _group_columns(group: Group, results: Sequence[Result]) -> list[Column]:
     eyes = group.eyes
     columns = [
-        Column("file", "File", np.array([source.file for source in eyes.source], dtype=object)),
-        Column("sheet", "Sheet", np.array([source.sheet for source in eyes.source], dtype=object)),
-        Column("row", "Row", eyes.row, "d"),
-        Column("side", "Side", eyes.side),
-        Column("group", "Group", np.full(len(eyes), group_title(group.labels), dtype=object)),
+        *eye_columns(eyes, group.labels),
         *(Column(name, name, eyes.measure(name).round(6), ".2f") for name in EYE_MEASURES),
     ]
     for result in results:

@@ -97,7 +97,7 @@ def test_the_manuscript_s_tables_hold_the_figures_and_the_exclusions_in_order():
     said(frame, *COLUMNS, "--one-eye-per-patient")
     patients = frame[10:].drop(50).patient.nunique()
     assert table("table_exclusions").remaining.tolist() == [200, 199, 189, patients]
-    errors = table("eyes").Good_out_of_fold
+    errors = table("each_eye").Good_out_of_fold
     assert len(errors) == patients
     cells = table("table_out_of_fold").set_index("metric").Good
     assert cells["MAE (D)"].startswith(f"{errors.abs().mean():.3f} (")

@@ -24,7 +24,7 @@ def test_a_run_gives_the_answer_the_nine_tables_and_a_model():
     (result,) = json.loads(Path("out/report.json").read_text(encoding="utf-8"))["results"]
     assert (result["group"], result["formula"], result["eyes"]) == ({"lens": "SYNTHETIC"}, "srkt", 300)
     assert result["metrics"] == result["arms"]["original"]
-    eyes, medians = pd.read_csv("out/eyes.csv"), pd.read_csv("out/s6_median_absolute_error.csv")
+    eyes, medians = pd.read_csv("out/each_eye.csv"), pd.read_csv("out/s6_median_absolute_error.csv")
     for arm, metrics in result["arms"].items():
         assert metrics["mae"] == pytest.approx(eyes[f"{arm}_error"].abs().mean(), abs=1e-6)
         assert medians[arm][0] == pytest.approx(eyes[f"{arm}_error"].abs().median(), abs=1e-6)

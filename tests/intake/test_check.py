@@ -47,5 +47,5 @@ def test_a_configuration_for_a_file_without_lenses_loads():
 
 def test_an_alarm_is_never_silently_dropped():
     faulty = saved(changed(BASIC, "al", dict.fromkeys(range(20))))
-    assert "--json or --out" in refusal("check", faulty, "--fail-on", "excluded")
+    assert iolopt("check", faulty, "--fail-on", "excluded").status == 3
     assert iolopt("check", faulty, "--fail-on", "excluded", "--out", "checked").status == 3

@@ -226,6 +226,7 @@ def test_after_a_drift_the_advice_rests_on_the_eyes_since():
     assert result.recommended.constants["A"] == pytest.approx(119.2 + 0.4 / 0.84, abs=0.1)
     assert result.verdict.offset.eyes == drift.eyes_since
     assert "has shifted" in result.flags[0]
+    assert api.predict(eyes, fitted=run, formulas=["srkt"]).constants[0].constants == result.recommended.constants
     assert not api.optimise(eyes).drift[0].found
 
 

@@ -23,6 +23,8 @@ from iolopt.simulation import Clinic
 from iolopt.stats.trends import line_with_band
 from tests.support import ROOT, SAMPLE_XLSX, clinic_frame, iolopt, saved
 
+pytestmark = pytest.mark.every_format
+
 SCHEMA = jsonschema.Draft202012Validator(json.loads((ROOT / "docs" / "report.schema.json").read_text()))
 HOSTILE_LENS = "=1+1 <script>alert(1)</script> [bold]$x^{$ ../晶体\x1b[31m"
 HOSTILE_HEADER = "_@SUM(A1) <b>$\\bad$"

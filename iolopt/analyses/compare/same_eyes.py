@@ -9,14 +9,13 @@ from iolopt.analyses.cohort import Group
 from iolopt.analyses.compare.entrants import Entrant, FittedFormula
 from iolopt.arrays import Bools
 from iolopt.eyes import Eyes
-from iolopt.intake.ledger import Exclusion, Ledger
+from iolopt.intake.ledger import FELLOW_EYE, Exclusion, Ledger
 from iolopt.settings import Settings
 from iolopt.stats.patients import one_eye_per_patient
 
 Key = tuple[str, str | None, int, str | None]
 
 UNPREDICTED = "no prediction from some formula"
-FELLOW_EYE = "fellow eye"
 
 
 @dataclass(frozen=True, eq=False)

@@ -26,24 +26,13 @@ def command(
     """
     from iolopt.analyses.check import check
     from iolopt.report.check import starting_configuration
-    from iolopt.report.document import Paragraph
-    from iolopt.report.folder import document_of
-    from iolopt.report.terminal import print_blocks
 
-    prints_only = not (job.out or job.json)
-    if prints_only and job.options["alarms"]["fail_on"]:
-        raise InputError("check raises alarms only with a report. Add --json or --out to --fail-on.")
     report = check(job.data, job.config, **job.options)
     if write_config:
         _write_new(write_config, starting_configuration(report))
         if not job.quiet:
             tell(f"Wrote {write_config}. Use it with --config.")
-    if prints_only:
-        # A check must not take the place of the latest results.
-        blocks = document_of(report).answer
-        print_blocks(block for block in blocks if not job.quiet or (isinstance(block, Paragraph) and block.attention))
-    else:
-        job.show(report)
+    job.show(report, files_by_default=False)
 
 
 def _write_new(path: Path, text: str) -> None:

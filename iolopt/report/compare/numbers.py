@@ -1,13 +1,14 @@
 """A comparison's figures as long tables of plain numbers, for further analysis."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Iterator, Sequence
+from itertools import product
 from typing import Any
 
 import numpy as np
 
 from iolopt.analyses.cohort import group_title
 from iolopt.analyses.compare.results import Comparison, GroupComparison
-from iolopt.report.common import ERROR_SIGN
+from iolopt.report.common import ERROR_SIGN, eye_columns, stacked
 from iolopt.report.compare.manuscript import VIEWS
 from iolopt.report.compare.words import ALL_METRICS
 from iolopt.report.document import Column, Table
@@ -76,29 +77,12 @@ def _pairs(run: Comparison) -> Table:
 
 
 def _each_eye(run: Comparison) -> Table:
-    def column(key: str, get: Callable[[GroupComparison], Any], style: str | None = None) -> Column:
-        return Column(key, key, np.concatenate([get(group) for group in run.groups]), style)
+    def columns(group: GroupComparison) -> Iterator[Column]:
+        yield from eye_columns(group.compared, group.group)
+        for name in ("al", "k", "acd", "seq"):
+            yield Column(name, name, group.compared.measure(name).round(6), ".2f")
+        for result, view in product(group.results, VIEWS):
+            errors, key = getattr(result.errors, view, None), f"{result.formula}_{view}"
+            yield Column(key, key, np.full(group.eyes, np.nan) if errors is None else errors.round(6), "+.3f")
 
-    def texts(key: str, get: Callable[[GroupComparison], list[Any]]) -> Column:
-        return column(key, lambda group: np.array(get(group), dtype=object))
-
-    def measure(name: str) -> Column:
-        return column(name, lambda group: group.compared.measure(name).round(6), ".2f")
-
-    def errors(formula: str, view: str) -> Column:
-        def of(group: GroupComparison) -> Any:
-            values = getattr(group.result(formula).errors, view, None)
-            return np.full(group.eyes, np.nan) if values is None else values.round(6)
-
-        return column(f"{formula}_{view}", of, "+.3f")
-
-    columns = [
-        texts("file", lambda group: [source.file for source in group.compared.source]),
-        texts("sheet", lambda group: [source.sheet for source in group.compared.source]),
-        column("row", lambda group: group.compared.row, "d"),
-        column("side", lambda group: group.compared.side),
-        texts("group", lambda group: [group_title(group.group)] * group.eyes),
-        *map(measure, ("al", "k", "acd", "seq")),
-        *(errors(result.formula, view) for result in run.groups[0].results for view in VIEWS),
-    ]
-    return Table("Each eye's errors", columns, ERROR_SIGN, "each_eye")
+    return Table("Each eye's errors", stacked([list(columns(group)) for group in run.groups]), ERROR_SIGN, "each_eye")

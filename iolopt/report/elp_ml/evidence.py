@@ -1,17 +1,11 @@
 """The tables behind the advice of `elp-ml`, and each held-out eye."""
 
 from collections.abc import Callable, Sequence
-from typing import Any
 
-import numpy as np
-from numpy.typing import NDArray
-
-from iolopt.analyses.cohort import group_title
 from iolopt.analyses.elp_ml import Result
-from iolopt.elp.arms import ARMS
 from iolopt.elp.inputs import INPUTS
 from iolopt.elp.trial import Trial
-from iolopt.report.common import ERROR_SIGN, formula_title, metric_columns
+from iolopt.report.common import ERROR_SIGN, eye_columns, formula_title, metric_columns, repeated, stacked
 from iolopt.report.document import Column, Table
 from iolopt.report.elp_ml.rows import ARM_TITLES, rows_of
 
@@ -22,39 +16,24 @@ def evidence(results: Sequence[Result]) -> list[Table]:
 
 
 def each_eye(results: Sequence[Result]) -> Table:
-    trials = [(result, result.trial) for result in results if result.trial]
-    counts = [len(trial.held_out.eyes) for _, trial in trials]
-
-    def same(key: str, label: str, get: Callable[[Result], str]) -> Column:
-        return Column(key, label, np.repeat(np.array([get(result) for result, _ in trials], dtype=object), counts))
-
-    def own(key: str, label: str, get: Callable[[Trial], NDArray[Any]], style: str | None = None) -> Column:
-        values = np.concatenate([get(trial) for _, trial in trials])
-        return Column(key, label, values.round(6) if style else values, style)
-
-    def by_arm(arm: Any) -> list[Column]:
-        title = ARM_TITLES[arm]
-        return [
-            own(f"{arm}_position", f"{title} position", lambda trial: trial.held_out.positions[arm], ".3f"),
-            own(f"{arm}_error", f"{title} error", lambda trial: trial.held_out.errors[arm], "+.3f"),
+    def part(result: Result, trial: Trial) -> list[Column]:
+        held = trial.held_out
+        columns = [
+            *eye_columns(held.eyes, result.group),
+            repeated("formula", "Formula", formula_title(result.formula), len(held.eyes)),
+            Column("fold", "Fold", trial.folded.fold + 1, "d"),
+            Column("al", "AL", held.eyes.al.round(6), ".2f"),
+            Column("seq", "SEQ", held.eyes.seq.round(6), "+.3f"),
+            Column("elp_bc", "ELP_BC", held.back_calculated.round(6), ".3f"),
+            Column("elp_ml", "ELP_ML", held.elp_ml.round(6), ".3f"),
         ]
+        for arm, title in ARM_TITLES.items():
+            columns.append(Column(f"{arm}_position", f"{title} position", held.positions[arm].round(6), ".3f"))
+            columns.append(Column(f"{arm}_error", f"{title} error", held.errors[arm].round(6), "+.3f"))
+        return columns
 
-    sources = np.concatenate([trial.held_out.eyes.source for _, trial in trials])
-    columns = [
-        Column("file", "File", [source.file for source in sources]),
-        Column("sheet", "Sheet", [source.sheet for source in sources]),
-        own("row", "Row", lambda trial: trial.held_out.eyes.row, "d"),
-        own("side", "Side", lambda trial: trial.held_out.eyes.side),
-        same("group", "Group", lambda result: group_title(result.group)),
-        same("formula", "Formula", lambda result: formula_title(result.formula)),
-        own("fold", "Fold", lambda trial: trial.folded.fold + 1, "d"),
-        own("al", "AL", lambda trial: trial.held_out.eyes.al, ".2f"),
-        own("seq", "SEQ", lambda trial: trial.held_out.eyes.seq, "+.3f"),
-        own("elp_bc", "ELP_BC", lambda trial: trial.held_out.back_calculated, ".3f"),
-        own("elp_ml", "ELP_ML", lambda trial: trial.held_out.elp_ml, ".3f"),
-        *(column for arm in ARMS for column in by_arm(arm)),
-    ]
-    return Table("Each held-out eye", columns, f"Positions are in mm. {ERROR_SIGN}", "eyes")
+    columns = stacked([part(result, result.trial) for result in results if result.trial])
+    return Table("Each held-out eye", columns, f"Positions are in mm. {ERROR_SIGN}", "each_eye")
 
 
 def _metrics(results: Sequence[Result]) -> Table:

@@ -1,0 +1,107 @@
+"""Every command, through the command line and from Python, on small and large files."""
+
+from collections.abc import Callable, Sequence
+from functools import partial
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any, get_args
+
+import iolopt as api
+from benchmarks.reading import write_messy
+from benchmarks.timing import best_of, cohort, iolopt, write_tidy
+from iolopt.settings import ObjectiveName
+from validation.study import Finding
+
+SIZES = (100, 888, 10_000, 100_000)
+HEADER = [f"{count:,} eyes" for count in SIZES]
+COMMANDS = ("check", "optimise", "bootstrap", "compare", "elp-ml", "predict")
+MANY_GROUPS, EYES_IN_GROUPS = 300, 10_000
+QUICK = 2.0  # a run shorter than this many seconds is repeated
+
+
+def _seconds(task: Callable[[], object]) -> float:
+    (first,) = best_of(1, task)
+    return first if first > QUICK else min(first, *best_of(2, task))
+
+
+def _command_line(command: str, path: Path, *options: object) -> float:
+    given = ["--constants", "A=119.2"] if command == "predict" else []
+    return _seconds(iolopt(command, path, *given, *options))
+
+
+def _both_ways(command: str, path: Path) -> str:
+    function = getattr(api, command.replace("-", "_"))
+    given: dict[str, Any] = {"current": {"srkt": {"A": 119.2}}} if command == "predict" else {}
+    return f"{_command_line(command, path, '--json'):.2f} / {_seconds(partial(function, path, **given)):.2f}"
+
+
+def _sample(folder: Path, count: int) -> str:
+    path = folder / "sample.xlsx"
+
+    def fresh(write: Callable[[], object]) -> float:
+        def task() -> None:
+            path.unlink(missing_ok=True)
+            write()
+
+        return _seconds(task)
+
+    return f"{fresh(iolopt('sample', path, '--eyes', count)):.2f} / {fresh(partial(api.sample, path, count)):.2f}"
+
+
+def _sizes(folder: Path, paths: Sequence[Path]) -> Finding:
+    rows = [[f"`{command}`", *(_both_ways(command, path) for path in paths)] for command in COMMANDS]
+    return Finding(
+        "Every command",
+        "Seconds on a tidy CSV file with one lens and all five formulas: the command with `--json` in a new process, "
+        "and then the Python function once it is loaded. `predict` has one formula, and `sample` writes a workbook.",
+        ["Command", *HEADER],
+        [*rows, ["`sample`", *(_sample(folder, count) for count in SIZES)]],
+    )
+
+
+def _kinds_of_run(folder: Path, tidy: Path) -> Finding:
+    messy, eyes = folder / "messy.csv", cohort(EYES_IN_GROUPS)
+    write_messy(messy, eyes)
+    grouped = write_tidy(folder / "groups.csv", cohort(EYES_IN_GROUPS, MANY_GROUPS))
+    config = folder / "lenses.yaml"
+    config.write_text("pool: [lens]")
+    small = write_tidy(folder / "small.xlsx", cohort(888))
+    rows, missed = [], []
+    for command in COMMANDS:
+        out, pooled = ("--out", folder / command), ["-c", config] if command == "predict" else []
+        runs: list[tuple[Any, ...]] = [(messy, "--json"), (grouped, "--json", *pooled), (small, *out), (tidy, *out)]
+        seconds = [_command_line(command, *run) for run in runs]
+        rows.append([f"`{command}`", *(f"{value:.2f}" for value in seconds)])
+        missed += ["`optimise` with every report"] if command == "optimise" and seconds[2] > 3 else []
+    return Finding(
+        "Messy files, many groups and every report",
+        f"Seconds for the command line. The first two columns are {EYES_IN_GROUPS:,} eyes with `--json`. The target "
+        "for `optimise` with every report on 888 eyes is 3 s.",
+        ["Command", "Messy file", f"{MANY_GROUPS} lenses", "Every report, 888 eyes", "Every report, 10,000 eyes"],
+        rows,
+        missed=missed,
+    )
+
+
+def _objectives(paths: Sequence[Path]) -> Finding:
+    rows = [
+        [
+            f"`{name}`",
+            *(f"{_seconds(partial(api.optimise, path, formulas=['haigis'], objective=name)):.2f}" for path in paths),
+            f"{_seconds(partial(api.bootstrap, paths[1], formulas=['haigis'], objective=name)):.2f}",
+        ]
+        for name in get_args(ObjectiveName)
+    ]
+    return Finding(
+        "Each objective",
+        "Seconds for `optimise()` with Haigis, with reading and intervals, and for `bootstrap()` on 888 eyes.",
+        ["Objective", *HEADER, "1,000 resamples"],
+        rows,
+    )
+
+
+def findings() -> list[Finding]:
+    with TemporaryDirectory() as name:
+        folder = Path(name)
+        paths = [write_tidy(folder / f"{count}.csv", cohort(count)) for count in SIZES]
+        return [_sizes(folder, paths), _kinds_of_run(folder, paths[2]), _objectives(paths)]
