@@ -13,6 +13,7 @@ from iolopt.version import __version__
 
 # Marks a field for the tables, the figures and Python users, which stays out of report.json.
 DETAIL = {"detail": True}
+UNCHANGED = frozenset({type(None), str, int, bool})
 
 
 @dataclass(frozen=True)
@@ -41,22 +42,20 @@ class Report:
 
 def plain(value: Any) -> Any:
     """Dataclasses and containers as what strict JSON can hold. A number that is not finite becomes None."""
-    if value is None or isinstance(value, str | int):
+    kind: Any = type(value)
+    if kind in UNCHANGED:
         return value
     if isinstance(value, float):
         return float(value) if isfinite(value) else None
+    if isinstance(value, list | tuple):
+        return list(map(plain, value))
     if isinstance(value, dict):
         return {str(key): plain(item) for key, item in value.items()}
-    if isinstance(value, list | tuple):
-        return [plain(item) for item in value]
-    if isinstance(value, datetime.date):
-        return value.isoformat()
-    if is_dataclass(value):
-        kind: Any = type(value)
-        return {name: plain(getattr(value, name)) for name in _public_fields(kind)}
-    return plain(value.tolist())
+    if (names := _public_fields(kind)) is not None:
+        return {name: plain(getattr(value, name)) for name in names}
+    return value.isoformat() if isinstance(value, datetime.date) else plain(value.tolist())
 
 
 @cache
-def _public_fields(kind: Any) -> list[str]:
-    return [column.name for column in fields(kind) if column.metadata != DETAIL]
+def _public_fields(kind: Any) -> list[str] | None:
+    return [column.name for column in fields(kind) if column.metadata != DETAIL] if is_dataclass(kind) else None

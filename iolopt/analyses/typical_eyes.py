@@ -11,12 +11,13 @@ from iolopt.formulas.formula import Formula
 from iolopt.formulas.model import LensModel, Model
 
 NAMED_LENGTHS = {"short": 21.0, "average": 24.0, "long": 27.0}
+MOST_EYES = 20_000  # enough to tell what is typical
 FOLLOW_LENGTH = ("r1", "r2", "r_back", "acd", "lt", "cct", "wtw", "iol_power")
 
 
 def typical_model(fit: Fit[Formula], constants: Floats, lengths: Floats) -> Model:
     """Eyes whose other measures follow the group's trend with length, with the lens for emmetropia."""
-    columns = {name: _along(fit.eyes, name, lengths) for name in FOLLOW_LENGTH if fit.eyes.has([name]).any()}
+    columns = _along(fit.eyes, lengths)
     summed = np.full(len(lengths), fit.eyes.sum_of_segments.any())
     eyes = Eyes.of(len(lengths), al=lengths, sum_of_segments=summed, **columns)
     model = fit.formula.model(eyes)
@@ -25,9 +26,14 @@ def typical_model(fit: Fit[Formula], constants: Floats, lengths: Floats) -> Mode
     return model
 
 
-def _along(eyes: Eyes, name: str, lengths: Floats) -> Floats:
-    known = eyes.has([name])
-    values, own_lengths = eyes.measure(name)[known], eyes.al[known]
-    centred = own_lengths - own_lengths.mean()
-    slope = centred @ values / (centred @ centred + 1e-9)
-    return np.clip(values.mean() + slope * (lengths - own_lengths.mean()), values.min(), values.max())
+def _along(eyes: Eyes, lengths: Floats) -> dict[str, Floats]:
+    """Each measure's line against length, within the values seen. An eye that lacks it counts as average."""
+    step = 1 + len(eyes) // MOST_EYES
+    values, own_lengths = np.array([eyes.measure(name)[::step] for name in FOLLOW_LENGTH]), eyes.al[::step]
+    known, centred = ~np.isnan(values), own_lengths - own_lengths.mean()
+    means = np.where(known, values, 0).sum(axis=1, keepdims=True) / np.maximum(known.sum(axis=1, keepdims=True), 1)
+    slopes = np.where(known, values - means, 0) @ centred / (centred @ centred + 1e-9)
+    limits = (extreme.reduce(values, axis=1, keepdims=True) for extreme in (np.fmin, np.fmax))
+    return dict(
+        zip(FOLLOW_LENGTH, np.clip(means + np.outer(slopes, lengths - own_lengths.mean()), *limits), strict=True)
+    )

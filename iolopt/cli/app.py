@@ -1,3 +1,4 @@
+import gc
 import os
 import sys
 import traceback
@@ -41,6 +42,8 @@ def _about(
 def main() -> None:
     # Our matrices are too small to gain from threads, whose number would change a sum's last digits.
     os.environ.update(OPENBLAS_NUM_THREADS="1", MKL_NUM_THREADS="1", VECLIB_MAXIMUM_THREADS="1")
+    # A run makes millions of small objects and next to no cycles, so looking for them often only costs time.
+    gc.set_threshold(100_000)
     for stream in (sys.stdout, sys.stderr):
         if hasattr(stream, "reconfigure"):
             stream.reconfigure(errors="backslashreplace")

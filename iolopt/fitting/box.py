@@ -7,6 +7,9 @@ from iolopt.arrays import Floats
 
 def bounded_minimum(hessian: Floats, pull: Floats, lower: Floats, upper: Floats) -> Floats:
     """Minimise x'Hx/2 − pull'x within a box that holds 0, by the active-set method."""
+    step: Floats = np.linalg.solve(hessian, pull[..., None])[..., 0].astype(float, copy=False)
+    if ((lower <= step) & (step <= upper)).all():
+        return step
     rows, identity = np.arange(len(pull)), np.eye(pull.shape[1])
     step, held = np.zeros_like(pull), np.zeros(pull.shape, dtype=bool)
     for _ in range(6 * pull.shape[1]):

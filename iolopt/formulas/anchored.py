@@ -5,8 +5,7 @@ import numpy as np
 from iolopt.arrays import Floats
 from iolopt.eyes import Eyes
 from iolopt.formulas.formula import Constant, LensFormula
-from iolopt.formulas.holladay1 import HOLLADAY_1
-from iolopt.formulas.optics import Optics
+from iolopt.formulas.optics import Optics, thin_cornea
 
 # The back-calculated position is wild for weak lenses, so it may stray only this far from the typical one.
 MOST_DEVIATION = 1.0
@@ -16,13 +15,12 @@ def anchored_formula(header: str) -> LensFormula:
     """A thin-lens eye that gives the column's prediction exactly, while the shift is zero."""
 
     def optics(eyes: Eyes) -> Optics:
-        thin_lens = HOLLADAY_1.optics(eyes)
-        return thin_lens.offset_by(eyes.predictions[header] - thin_lens.refraction(position(eyes)))
+        eye = _middling_eye(eyes)
+        return eye.offset_by(eyes.predictions[header] - eye.refraction(position(eyes)))
 
     def position(eyes: Eyes) -> Floats:
-        model = HOLLADAY_1.model(eyes)
-        typical = model.position(HOLLADAY_1.start)
-        deviation = np.nan_to_num(model.optics.position_for(eyes.predictions[header]) - typical)
+        typical = np.clip(5.4 + 0.25 * (eyes.al - 24), 4, 7)
+        deviation = np.nan_to_num(_middling_eye(eyes).position_for(eyes.predictions[header]) - typical)
         return typical + np.clip(deviation, -MOST_DEVIATION, MOST_DEVIATION)
 
     return LensFormula(
@@ -32,3 +30,8 @@ def anchored_formula(header: str) -> LensFormula:
         optics=optics,
         position=lambda eyes: (position(eyes), [1]),
     )
+
+
+def _middling_eye(eyes: Eyes) -> Optics:
+    """Between the classic formulas' optics and a thick cornea's, whose sensitivities to position differ by 5 %."""
+    return thin_cornea(eyes.al, 332.5 / eyes.r, eyes.iol_power)
