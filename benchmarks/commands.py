@@ -65,21 +65,39 @@ def _kinds_of_run(folder: Path, tidy: Path) -> Finding:
     grouped = write_tidy(folder / "groups.csv", cohort(EYES_IN_GROUPS, MANY_GROUPS))
     config = folder / "lenses.yaml"
     config.write_text("pool: [lens]")
-    small = write_tidy(folder / "small.xlsx", cohort(888))
-    rows, missed = [], []
+    rows = []
     for command in COMMANDS:
-        out, pooled = ("--out", folder / command), ["-c", config] if command == "predict" else []
-        runs: list[tuple[Any, ...]] = [(messy, "--json"), (grouped, "--json", *pooled), (small, *out), (tidy, *out)]
-        seconds = [_command_line(command, *run) for run in runs]
-        rows.append([f"`{command}`", *(f"{value:.2f}" for value in seconds)])
-        missed += ["`optimise` with every report"] if command == "optimise" and seconds[2] > 3 else []
+        pooled = ["-c", config] if command == "predict" else []
+        runs: list[tuple[Any, ...]] = [
+            (messy, "--json"),
+            (grouped, "--json", *pooled),
+            (tidy, "--out", folder / command),
+        ]
+        rows.append([f"`{command}`", *(f"{_command_line(command, *run):.2f}" for run in runs)])
     return Finding(
         "Messy files, many groups and every report",
-        f"Seconds for the command line. The first two columns are {EYES_IN_GROUPS:,} eyes with `--json`. The target "
-        "for `optimise` with every report on 888 eyes is 3 s.",
-        ["Command", "Messy file", f"{MANY_GROUPS} lenses", "Every report, 888 eyes", "Every report, 10,000 eyes"],
+        f"Seconds for the command line on {EYES_IN_GROUPS:,} eyes, with `--json` but for the last column.",
+        ["Command", "Messy file", f"{MANY_GROUPS} lenses", "Every report"],
         rows,
-        missed=missed,
+    )
+
+
+def _limits(folder: Path) -> Finding:
+    small, large = (write_tidy(folder / f"{count}.xlsx", cohort(count)) for count in (888, 3000))
+    runs = {
+        "`optimise`, 888 eyes, every report": (
+            _command_line("optimise", small, "--constants", "A=119", "--out", folder / "a"),
+            3,
+        ),
+        "`compare --json`, 888 eyes": (_command_line("compare", small, "--json"), 2),
+        "`elp-ml`, 3,000 eyes, every report": (_command_line("elp-ml", large, "--out", folder / "b"), 20),
+    }
+    return Finding(
+        "Runs with a time limit",
+        "The command line on a workbook, with five formulas.",
+        ["Run", "Seconds", "Target"],
+        [[name, f"{seconds:.2f}", limit] for name, (seconds, limit) in runs.items()],
+        missed=[name for name, (seconds, limit) in runs.items() if seconds > limit],
     )
 
 
@@ -104,4 +122,4 @@ def findings() -> list[Finding]:
     with TemporaryDirectory() as name:
         folder = Path(name)
         paths = [write_tidy(folder / f"{count}.csv", cohort(count)) for count in SIZES]
-        return [_sizes(folder, paths), _kinds_of_run(folder, paths[2]), _objectives(paths)]
+        return [_limits(folder), _sizes(folder, paths), _kinds_of_run(folder, paths[2]), _objectives(paths)]

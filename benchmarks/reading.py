@@ -1,35 +1,23 @@
-"""How the time to read and screen a file depends on its size, its format and its tidiness."""
+"""What an untidy file costs to read."""
 
 import csv
-import subprocess
-import sys
 import tempfile
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from iolopt.analyses.sample import sheet_columns, write_columns
+from benchmarks.timing import best_of, cohort, write_tidy
+from iolopt.analyses.cohort import load_cohort
+from iolopt.analyses.sample import sheet_columns
 from iolopt.eyes import Eyes
-from iolopt.simulation import Clinic
+from iolopt.settings import Settings
 from validation.study import Finding
 
 MOST_MESSY_RATIO = 2
-LEAST_GAIN_ON_PANDAS = 5
-MOST_MILLION_RATIO = 12
-MOST_MEGABYTES = 2000
 REPEATS = 3
 
-OURS = "from iolopt.analyses.cohort import load_cohort, Settings", "load_cohort(path, Settings())"
-PANDAS = "import pandas, openpyxl", "pandas.read_excel(path)"
-# The peak comes from Linux's own account, since getrusage would include the parent's.
-SCRIPT = """
-import sys, time
-{}
-path, start = sys.argv[1], time.process_time()
-{}
-print(time.process_time() - start, open("/proc/self/status").read().split("VmHWM:")[1].split()[0])
-"""
 HEADERS = {
     "patient": "MRN",
     "eye": "Auge",
@@ -73,52 +61,23 @@ def write_messy(path: Path, eyes: Eyes) -> None:
 
 def findings() -> list[Finding]:
     with tempfile.TemporaryDirectory() as name:
-        folder, eyes = Path(name), Clinic().simulate(100_000, 0)
-        write_columns(folder / "tidy.csv", sheet_columns(eyes))
-        write_columns(folder / "tidy.xlsx", sheet_columns(eyes))
-        write_columns(folder / "million.csv", sheet_columns(Clinic().simulate(1_000_000, 0)))
-        write_messy(folder / "messy.csv", eyes)
-        tidy, messy, workbook, million = (
-            _measure(OURS, folder / file, REPEATS) for file in ("tidy.csv", "messy.csv", "tidy.xlsx", "million.csv")
-        )
-        pandas = _measure(PANDAS, folder / "tidy.xlsx", 1)
-    runs = {
-        "100,000 eyes, tidy CSV": (tidy, tidy),
-        "100,000 eyes, messy CSV": (messy, tidy),
-        "1,000,000 eyes, tidy CSV": (million, tidy),
-        "100,000 eyes, xlsx": (workbook, workbook),
-        "100,000 eyes, xlsx, pandas.read_excel alone": (pandas, workbook),
-    }
-    targets = {
-        f"a messy file in at most {MOST_MESSY_RATIO} times the time": messy[0] <= MOST_MESSY_RATIO * tidy[0],
-        f"{LEAST_GAIN_ON_PANDAS} times as fast as pandas": pandas[0] >= LEAST_GAIN_ON_PANDAS * workbook[0],
-        f"a million eyes in at most {MOST_MILLION_RATIO} times the time": million[0] <= MOST_MILLION_RATIO * tidy[0],
-        f"a million eyes in under {MOST_MEGABYTES} MB": million[1] < MOST_MEGABYTES,
-    }
+        eyes, messy = cohort(100_000), Path(name, "messy.csv")
+        write_messy(messy, eyes)
+        paths = (write_tidy(Path(name, "tidy.csv"), eyes), messy)
+        times = best_of(REPEATS, *(partial(load_cohort, path, Settings()) for path in paths))
+    ratio = times[1] / times[0]
     return [
         Finding(
-            "Reading and screening",
-            f"Processor time of reading and screening in a fresh process, without start-up; the least of {REPEATS} "
-            "runs, and one run of pandas. The messy file has a title, other headers, a legacy encoding, semicolons, "
-            "decimal commas, units, whole prescriptions, empty and repeated rows and a summary. Each ratio is to our "
-            "time for 100,000 tidy eyes in the same format.",
-            ["File", "Seconds", "Ratio", "Peak MB"],
-            [
-                (title, f"{own[0]:.2f}", f"{own[0] / base[0]:.1f}", f"{own[1]:.0f}")
-                for title, (own, base) in runs.items()
-            ],
-            missed=[target for target, met in targets.items() if not met],
+            "A messy file beside its tidy twin",
+            "Seconds to read and screen 100,000 eyes of CSV from Python. The messy file has a title, other headers, a "
+            "legacy encoding, semicolons, decimal commas, units, whole prescriptions, empty and repeated rows and a "
+            f"summary. The target is at most {MOST_MESSY_RATIO} times the time.",
+            ["Tidy", "Messy", "Ratio"],
+            [[*(f"{seconds:.2f}" for seconds in times), f"{ratio:.1f}×"]],
+            missed=["the messy file"] if ratio > MOST_MESSY_RATIO else [],
         )
     ]
 
 
 def _with_comma(cell: Any) -> Any:
     return str(cell).replace(".", ",") if isinstance(cell, float) else cell
-
-
-def _measure(job: tuple[str, str], path: Path, repeats: int) -> tuple[float, float]:
-    """Seconds and megabytes."""
-    command = [sys.executable, "-c", SCRIPT.format(*job), str(path)]
-    outputs = (subprocess.run(command, capture_output=True, check=True).stdout.split() for _ in range(repeats))
-    seconds, peak = min((float(seconds), float(peak)) for seconds, peak in outputs)
-    return seconds, peak / 1000

@@ -1,0 +1,41 @@
+"""Files of format version 1, from simulated eyes. Every release must open them whole, so they are never rewritten."""
+
+import json
+
+import pandas as pd
+import pytest
+import yaml
+
+from iolopt import predict
+from iolopt.analyses.report import plain
+from iolopt.settings.resolve import resolve_settings
+from tests.support import ROOT
+
+FOLDER = ROOT / "tests" / "stored"
+
+
+@pytest.mark.parametrize("name", ["model", "report"])
+def test_a_stored_run_predicts_as_when_it_was_saved(name):
+    expected = pd.read_csv(FOLDER / f"{name}-predictions.csv")
+    found = pd.DataFrame(predict(FOLDER / "eyes.csv", fitted=FOLDER / f"{name}.json").predictions)
+    pd.testing.assert_frame_equal(found[expected.columns], expected, rtol=0, atol=1e-7)
+
+
+def assert_holds(found, written):
+    if isinstance(written, dict):
+        for key, value in written.items():
+            assert_holds(found[str(key)], value)
+    else:
+        assert found == plain(written)
+
+
+def test_a_stored_configuration_keeps_every_value():
+    settings = resolve_settings(FOLDER / "configuration.yaml")
+    written = yaml.safe_load((FOLDER / "configuration.yaml").read_text())
+    assert len(written) > 40
+    assert_holds(plain(settings) | {"exclude": plain(settings.exclude)}, written)
+
+
+def test_the_settings_in_a_stored_report_are_a_configuration():
+    written = json.loads((FOLDER / "report.json").read_text())["settings"]
+    assert_holds(plain(resolve_settings(**written)), written)
