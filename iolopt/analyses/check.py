@@ -104,13 +104,11 @@ def _families(lenses: list[str]) -> list[Family]:
 def _suggestions(eyes: Eyes, ledger: Ledger) -> list[str]:
     read = {(column.read_as or "").partition(" ")[0] for column in ledger.columns}
     gains = (
-        ("patient" in read or not read, "patient would allow for fellow eyes, and find repeated rows"),
+        (ledger.names_patients, "patient would allow for fellow eyes, and find repeated rows"),
         (not np.isnat(eyes.surgery_date).all(), "surgery_date would allow --since, --until and the test for drift"),
         (bool(read & {"refraction_date", "follow_up"}), "refraction_date would allow the follow-up window"),
         ("acuity" in read, "acuity would leave out eyes that see too poorly for a reliable refraction"),
-        (
-            eyes.has(["cct"]).any() and eyes.has(["r_back"]).any(),
-            "cct, rp1 and rp2 would give Castrop a measured cornea",
-        ),
+        (eyes.has(["cct"]).any(), "cct would give Castrop the cornea's measured thickness"),
+        (eyes.has(["r_back"]).any(), "rp1 and rp2 would give Castrop the cornea's measured back surface"),
     )
     return [gain for present, gain in gains if not present]

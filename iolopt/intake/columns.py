@@ -80,7 +80,33 @@ def identify(sheet: Sheet, settings: Settings) -> list[Column]:
             if columns[position] is not winner:
                 note = f"'{winner.cells.header}' was read instead" if winner else f"it could be {name}: see --column"
                 columns[position] = columns[position].unused(note)
+    _check_timing(sheet, columns)
     return columns
+
+
+def _check_timing(sheet: Sheet, columns: Sequence[Column]) -> None:
+    """Ask about a column that may be from another time than the final refraction."""
+    for before, column in zip([None, *columns], columns, strict=False):
+        header, name = column.cells.header, column.header.name
+        if column.chosen or not name:
+            continue
+        later = [
+            other for other in columns if "after" in other.header.qualifiers and other.header.side == column.header.side
+        ]
+        bare = "after" not in column.header.qualifiers
+        doubt = None
+        if name in ("seq", "sphere") and re.search(spellings.EARLY_VISIT, plain(header)):
+            doubt = "seems to be from the first weeks after surgery, when the refraction is not yet stable"
+        elif name == "cylinder" and bare and not (before and before.header.name == "sphere"):
+            if any(other.header.name == "sphere" for other in later):
+                doubt = "does not say that it is from after surgery, as the sphere does"
+        elif name == "acuity" and bare and any("acuity=" in other.header.note for other in later):
+            doubt = "may be from before surgery, since another column is the acuity after it"
+        if doubt:
+            raise InputError(
+                f"In {sheet.source}, '{header}' {doubt}. Name the right column, or confirm this one, "
+                f'as in --column "{name}={header}".'
+            )
 
 
 def lens_models_in(column: Column) -> set[str]:
@@ -102,6 +128,8 @@ def _by_values(column: Column, from_biometer: bool) -> Column:
     cells, header = column.cells, column.header
     if from_biometer and header.name in REFRACTION and "after" not in header.qualifiers:
         return column.unused(BEFORE_SURGERY)
+    if header.name == "biometer" and _names_lenses(cells):
+        return Column(cells, Header())
     if header.name == "unsuitable" and holds_measurements(cells):
         return Column(cells, Header())
     if header.name not in ("lens", "keratometer_index", "seq") and not header.doubtful:
@@ -120,6 +148,15 @@ def _by_values(column: Column, from_biometer: bool) -> Column:
     if key == "n":
         numeric = numeric and 1.3 <= np.median(numbers) <= 1.4
     return Column(cells, Header()) if not numeric and (header.doubtful or key in ("n", "rx")) else column
+
+
+def _names_lenses(cells: Cells) -> bool:
+    """A 'Device' can be the implant."""
+    names = [plain(cell) for cell in cells.values[:SAMPLE] if not is_missing(cell)]
+    lenses = [
+        name for name in names if re.search(spellings.LENS_MODEL, name) and not re.search(spellings.BIOMETER, name)
+    ]
+    return 2 * len(lenses) > len(names)
 
 
 def _with_choices(sheet: Sheet, columns: list[Column], settings: Settings) -> list[Column]:

@@ -160,7 +160,8 @@ def _resemblance(words: str) -> Header:
         return Header()
     rivals = {
         "iol_power": r"(iol|lens|implant\w*) power",
-        "seq": r"\b(se|seq|mrse|refraction|spherical equivalent)\b",
+        "seq": r"\b(se|seq|mrse|refraction|spherical equivalent)\b"
+        + (r"|\b(ref|refr|outcome|result)\b" if "after" in said else ""),
         "sphere": r"\b(sph|sphere)\b",
     }
     name = next((name for name, pattern in rivals.items() if re.search(pattern, words)), None)

@@ -85,6 +85,9 @@ def _join(base: Records, other: Records, ledger: Ledger) -> Records:
     partner = _partners(np.where(spare, -1, eye_keys(base)), np.where(other_spare, -1, eye_keys(other)))
     found = partner >= 0
     if not found.any():
+        for records in (records for records in (base, other) if (records["eye"] < 0).all()):
+            code = max(records.get("eye_code", object)) or "an empty eye column"
+            raise InputError(f"In {_name(records)}, {code} is neither right nor left. Write OD and OS, or R and L.")
         raise InputError(
             f"No row of {_name(base)} has the same patient and eye as a row of {_name(other)}. If they number "
             "patients in different ways, name a column that they share with --column patient=HEADER."

@@ -88,6 +88,11 @@ class Ledger:
         faulty = sum(count for cause, count in self.causes.items() if cause not in NO_FAULT)
         return faulty / (faulty + self.used) if faulty else 0.0
 
+    @property
+    def names_patients(self) -> bool:
+        """Eyes that came from no table carry their own patients."""
+        return not self.columns or any(column.read_as == "patient" for column in self.columns)
+
     def note(self, text: str) -> None:
         if text not in self.notes:
             self.notes.append(text)

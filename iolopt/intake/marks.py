@@ -8,10 +8,11 @@ import numpy as np
 from iolopt.arrays import Objects
 from iolopt.intake.numbers import number
 from iolopt.intake.sheets import Cells
-from iolopt.intake.spellings import COMBINED, CONDITIONS, NEGATION, NO_WORDS
+from iolopt.intake.spellings import COMBINED, CONDITIONS, HYPOTHETICAL, NEGATION, NO_WORDS
 from iolopt.intake.words import is_missing, keys_of, plain, text, word_key
 
 MARKING = ("unsuitable", "procedures", "history")
+CLAUSE_BREAK = r"[,;\n，；。()]|\bbut\b| [-–—] (?!(?:[Nn]o|[Nn]one|[Nn]il|N)\s*$)"
 MOST_CODES = 5  # a column with more numbers than this is no list of codes
 
 
@@ -20,15 +21,17 @@ def read_marks(name: str, cells: Cells, condition: str) -> Objects:
     if name == "unsuitable":
         reason = f"'{cells.header}' marks {condition or 'it as unsuitable'}"
         return cells.parsed(lambda cell: "" if _says_no(cell) else reason, object)
-    conditions = CONDITIONS | ({"a combined operation": COMBINED} if name == "procedures" else {})
+    # Elsewhere than among the procedures, another operation could be long past.
+    combined = COMBINED if name == "procedures" else rf"\bcombined|pha[ck]o\b.*({COMBINED})"
+    conditions = CONDITIONS | {"a combined operation": combined}
     any_condition = re.compile("|".join(conditions.values()))
 
     def reason_in(cell: Any) -> str:
         if not isinstance(cell, str) or not any_condition.search(plain(cell)):
             return ""
-        for clause in map(plain, re.split(r"[,;.\n，；。]|\bbut\b", cell)):
+        for clause in map(plain, re.split(rf"{CLAUSE_BREAK}|\.", cell)):
             affirmed = re.split(NEGATION, clause)[0]
-            if not re.search(r"\b(no|none|nil|negative|nein|keine|excluded|ruled out)$", clause):
+            if not re.search(rf"\b(n|no|none|nil|negative|nein|keine|excluded|ruled out)$|{HYPOTHETICAL}", clause):
                 for found, pattern in conditions.items():
                     if re.search(pattern, affirmed):
                         return f"'{cells.header}' marks {found}"
@@ -48,4 +51,4 @@ def _says_no(cell: Any) -> bool:
         return False
     if is_missing(cell) or word_key(cell) in keys_of(NO_WORDS):
         return True
-    return all(re.match(rf"{NEGATION}|none\b|$", plain(part)) for part in re.split(r"[,;]|\bbut\b", text(cell)))
+    return all(re.match(rf"{NEGATION}|none\b|$", plain(part)) for part in re.split(CLAUSE_BREAK, text(cell)))

@@ -18,6 +18,8 @@ UNIT = r" ?(?:(?:d|dpt|dptr|ds|dc|dsph|dcyl|sph|cyl|diopt\w*|mm|[μu]m)\.?)?"
 PLANO = r"plano|plan|pl|plane|emmetropia|emmetropie|平光"
 NO_CYLINDER = r"ds|sph|sphere|spherical"
 AXIS = r" ?(?:x|@|/|\*|ax?|axis| ) ?\d{1,3}(?:\.\d+)? ?(?:°|o|deg)?"
+# A reading addition, an acuity or a word in brackets after a refraction.
+REMARK = rf"(?<=.)(?: add ?{NUMBER}{UNIT}| ?\((?:(?:6|20)/[\d.]+[-+\d]*|[a-z][a-z /]+\d?)\))+$"
 POWER_IN_TEXT = rf"(?:^|[ (/:;]|\. |(?=\+))([+-]?\d{{1,2}}\.\d{{1,2}}|[+-]\d{{1,2}}|\d{{1,2}}(?= ?d\b)){UNIT}(?:\)|$| )"
 
 
@@ -38,7 +40,7 @@ def refraction(cell: Any) -> float:
     value = number(cell)
     if value != UNREADABLE or not isinstance(cell, str):
         return value
-    written = re.sub(rf"^(?:{PLANO})\b\.?", "0", _normal(cell))
+    written = re.sub(rf"^(?:{PLANO})\b\.?", "0", re.sub(REMARK, "", _normal(cell)))
     if found := re.fullmatch(rf"({NUMBER}){UNIT}(?: ?/? ?(?:{NO_CYLINDER}))?", written):
         return _float(found[1])
     # A cylinder without its sign could be in either notation.

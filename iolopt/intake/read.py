@@ -11,7 +11,7 @@ import numpy as np
 from iolopt.errors import InputError, suggestion
 from iolopt.eyes import MEASURES, Eyes
 from iolopt.intake.assemble import assemble
-from iolopt.intake.columns import NO_COLUMN, check_named_columns, no_such_column
+from iolopt.intake.columns import check_named_columns, no_such_column
 from iolopt.intake.dates import shared_orders
 from iolopt.intake.files import read_frame, read_paths
 from iolopt.intake.join import combine
@@ -35,6 +35,7 @@ COLUMNS_FOR = {
 }
 HEADERS_FOR = {"r": "r1 and r2, k1 and k2, or k for a mean", "seq": "seq, or sphere and cylinder"}
 HEADERS_LISTED = 30
+NOTABLE_LOSS = 0.2
 
 
 def read_eyes(
@@ -93,17 +94,15 @@ def _read_records(data: Any, settings: Settings, outcomes: bool, ledger: Ledger)
         read_table(sheet, replace(settings, date_order=settings.date_order or order), outcomes, ledger)
         for sheet, order in zip(sheets, shared_orders(sheets), strict=True)
     ]
+    naming_lenses = {table.source for table in tables if LABEL + "lens" in table.records}
     records = combine(tables, settings, outcomes, ledger)
     for name in settings.group_by:
         if LABEL + name not in records:
             raise no_such_column(name, sheets)
     account_for_requests(records, [column.header for column in ledger.columns], settings, ledger)
-    if (
-        LABEL + "lens" not in records
-        and NO_COLUMN not in settings.columns.get("lens", ())
-        and "lens" not in settings.pool
-    ):
-        _check_no_lens_is_missed(tables)
+    if "lens" not in settings.columns and "lens" not in settings.pool:
+        # A biometer's table may name the lens that was planned, while the records name the real one.
+        _check_no_lens_is_missed([table for table in tables if table.source not in naming_lenses])
     for doubt in records.doubts.values():
         ledger.note(f"{doubt} Until then they are not used.")
     return records
@@ -143,6 +142,11 @@ def _note_assumptions(eyes: Eyes, ledger: Ledger) -> None:
         ledger.note(
             "No column marks earlier refractive surgery, keratoconus, sulcus lenses or complications, "
             "so such eyes must have been removed beforehand."
+        )
+    if ledger.faulty_share > NOTABLE_LOSS:
+        ledger.warnings.append(
+            f"Faults in the data cost {100 * ledger.faulty_share:.0f} % of the rows. If those eyes differ from the "
+            "rest, the results are biased: see the rows left out."
         )
     if ledger.causes[MARKED] > ledger.rows / 2:
         ledger.warnings.append("Most rows are marked as unsuitable. If a column was misread, give --ignore HEADER.")

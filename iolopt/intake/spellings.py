@@ -37,10 +37,12 @@ COLUMNS = {
     "keratometer_index": "refractive index, keratometric index, keratometry index, k index, n",
     "biometer": "device, biometry device, instrument, gerät, biomètre",
     "biometry_date": "acquisition date, measurement date, date of biometry, scan date, messdatum, date de biométrie",
-    "lens": "iol, iol model, lens model, model, iol type, lens type, iol name, lens name, implant, implant model, "
+    "lens": "iol, prosthesis, "
+    "iol model, lens model, model, iol type, lens type, iol name, lens name, implant, implant model, "
     "implant type, cataract iol type, oph lens imp model, linse, linsentyp, linsenmodell, iol typ, iol modell, "
     "modèle, modèle implant, lente, 晶体型号, 人工晶体型号, 人工晶体, 人工晶状体",
-    "iol_power": "iolp, piol, power, lens power, implant power, iol pwr, iol dioptre, iol diopter, iol dpt, "
+    "iol_power": "iolp, piol, power, dioptre, diopter, "
+    "lens power, implant power, iol pwr, iol dioptre, iol diopter, iol dpt, "
     "cataract iol power, oph lens imp power, iol stärke, linsenstärke, iol brechkraft, puissance, puissance implant, "
     "potencia, 晶体度数, 人工晶体度数, 人工晶状体度数, iol度数",
     "iol_equivalent": "iol se, iol seq, iol power se, iol se power, iol power seq, lens se, iol spherical equivalent, "
@@ -62,7 +64,8 @@ COLUMNS = {
     "auto_sphere": "",
     "auto_cylinder": "",
     "refraction_date": "date of refraction, follow up date, refraktionsdatum, date de réfraction, 验光日期, 复查日期",
-    "refraction_method": "refraction type, post op type, post op method, type of refraction, refraction source",
+    "refraction_method": "refraction by, "
+    "refraction type, post op type, post op method, type of refraction, refraction source",
     "follow_up": "follow up time, follow up interval, time since surgery, since surgery, after surgery, post op",
     "acuity": "cdva, bcva, bcdva, dcva, bscva, va cc, corrected va, corrected acuity, corrected visual acuity, "
     "best corrected va, best corrected acuity, best corrected visual acuity, corrected distance visual acuity, "
@@ -93,6 +96,7 @@ NOT_USED = {
     "cnva, dcnva, uiva, near va, 裸眼视力",
     "if it is corrected distance acuity after surgery, give it as --column acuity=HEADER": "va, visual acuity, visus",
     "if it is the date of surgery, give it as --column surgery_date=HEADER": "date, datum, 日期",
+    "if it is the date of the refraction, give it as --column refraction_date=HEADER": "visit date, exam date",
 }
 
 # Words before or after a spelling.
@@ -138,7 +142,7 @@ MISSING_WORDS = (
     "pending, div 0, value, ref, name, num, nv, wert, ka, unbekannt, inconnu, 不详, 未知"
 )
 NO_WORDS = (
-    "no, n, 0, 00, f, false, neg, negative, absent, never, normal, routine, uneventful, uncomplicated, virgin, "
+    "nad, no, n, 0, 00, f, false, neg, negative, absent, never, normal, routine, uneventful, uncomplicated, virgin, "
     "untreated, nein, keine, kein, falsch, non, aucun, aucune, faux, ras, 无, 否, なし, 無"
 )
 SUMMARY_WORDS = (
@@ -159,13 +163,17 @@ CONDITIONS = {
     "a complicated operation": r"\b[ck]ompli[ck]at|\bpcr\b|(capsul\w+|pc) (rupture|tear)|vitreous loss|kapselruptur"
     r"|zonul\w+ (dialysis|dehisc)|dropped nucleus|anterior vitrectomy|并发症",
     "a lens exchange or enhancement": r"exchange|explant|enhancement|piggy ?back|touch ?up",
-    "an ultrasound length": r"ultraso|ultraschall|\ba scan|\bascan|immersion|^(us|applanation)$|a超",
+    "an ultrasound length": r"ultraso(?!\w* (time|power|energy))"
+    r"|ultraschall|\ba scan|\bascan|immersion|^(us|applanation)$|a超",
 }
 COMBINED = (
     r"\bcombined|kombiniert|vitrectom|vitrektom|phacovit|\bppv\b|trab\b|trabecul|keratoplast|\b(dmek|dsaek|dsek|pkp)\b"
     r"|\bi?stent|hydrus|\b(migs|xen|lri)\b|goniotom|canaloplast|shunt|relaxing incision|triple|联合"
 )
 NEGATION = r"\b(no|not|non(?= compl)|nil|without|denies|never|negative|kein\w*|ohne|sans|pas)\b|无|否认"
+HYPOTHETICAL = r"\brisks?\b|discussed|consent|counsel"
+EARLY_VISIT = r"\b(1?\d ?(d|days?)|(day|pod) ?1?\d|[1-3] ?(w|wks?|weeks?)|(week|pow) ?[1-3])\b"
+BIOMETER = r"master|lenstar|argos|pentacam|anterion|aladdin|eyestar|iolm? ?[57]00"
 AUTOMATIC = r"auto|obje[ck]ti|^ar$|电脑"
 SUM_OF_SEGMENTS = r"argos"
 LENS_HEADER = r"iol|lens|linse|implant|model|晶体"

@@ -8,16 +8,16 @@ import numpy as np
 
 from iolopt.arrays import Bools, factorise
 from iolopt.errors import InputError
-from iolopt.eyes import Source
+from iolopt.eyes import MEASURES, Source
 from iolopt.intake import labels, spellings
 from iolopt.intake.acuity import read_acuity
 from iolopt.intake.columns import Column, column_named, find_column, identify, lens_models_in
 from iolopt.intake.dates import read_dates
 from iolopt.intake.headers import BEFORE_SURGERY, DATES, NUMERIC, OUTCOME, PLANNED, POWER, TIME_UNITS
-from iolopt.intake.ledger import CONTRADICTORY, MARKED, SHIFTED, ColumnRead, Ledger
+from iolopt.intake.ledger import CONTRADICTORY, MARKED, SHIFTED, ColumnRead, Ledger, named_rows
 from iolopt.intake.marks import MARKING, read_marks
 from iolopt.intake.measures import Measures
-from iolopt.intake.numbers import UNREADABLE, number, refraction
+from iolopt.intake.numbers import number, refraction
 from iolopt.intake.records import LABEL, PREDICTION, SIDES, Records, stacked
 from iolopt.intake.requests import mark_requests
 from iolopt.intake.sheets import Cells, Sheet
@@ -25,6 +25,7 @@ from iolopt.intake.words import plain, text, word_key
 from iolopt.settings import Settings
 
 FEWEST_IDS = 20
+EYES_OF_ONE_PATIENT = 2
 FEWEST_COPIED, COPIED_SHARE = 15, 0.95
 
 
@@ -46,7 +47,7 @@ def read_table(sheet: Sheet, settings: Settings, outcomes: bool, ledger: Ledger)
     shared.mark(SHIFTED, sheet.overflowing, "the row has more cells than the header, so its values may be shifted")
     ids = _read_patients(columns, shared)
     mark_requests(sheet, columns, shared, settings)
-    _read_further(sheet, columns, shared, settings)
+    _read_further(sheet, columns, shared, settings, ledger)
 
     sides = [
         side for side in SIDES if any(column.header.side == side for column in columns if column.header.name in NUMERIC)
@@ -75,12 +76,20 @@ def _read_patients(columns: Sequence[Column], records: Records) -> list[str]:
     return [" ".join(name).strip() for name in names]
 
 
-def _read_further(sheet: Sheet, columns: Sequence[Column], records: Records, settings: Settings) -> None:
+def _read_further(
+    sheet: Sheet, columns: Sequence[Column], records: Records, settings: Settings, ledger: Ledger
+) -> None:
     """The columns that the user asked for."""
     for header in settings.predictions:
         if cells := find_column(sheet, header):
             values = cells.parsed(refraction)
-            records[PREDICTION + header] = np.where(values == UNREADABLE, np.nan, values)
+            unusable = np.abs(values) > MEASURES["seq"].high
+            records[PREDICTION + header] = np.where(unusable, np.nan, values)
+            if unusable.any():
+                ledger.warnings.append(
+                    f"In {sheet.source}, '{cells.header}' is unreadable or no possible refraction in "
+                    f"{named_rows(sheet.rows[unusable].tolist())}. Those predictions were taken as missing."
+                )
     for name in settings.group_by:
         if column := column_named(name, sheet, columns):
             if column.header.name in ("patient", *spellings.IDENTIFYING) or _identifies(column):
@@ -107,6 +116,7 @@ def _read_side(columns: Sequence[Column], side: str, shared: Records, settings: 
     reader = Measures(named, records, settings)
     reader.read()
     _read_descriptions(reader)
+    _blank_identifying_labels(columns, records)
     for column in own:
         if column.header.name in MARKING or column.header.name == "biometer":
             reasons = read_marks(column.header.name, column.cells, column.header.note)
@@ -145,6 +155,17 @@ def _read_descriptions(reader: Measures) -> None:
         elif name == "acuity" and settings.minimum_acuity:
             scale = column.header.unit if column.header.unit in ("logmar", "decimal", "letters") else None
             records[name], reader.units[cells.header] = read_acuity(cells, scale or settings.acuity_scale)
+
+
+def _blank_identifying_labels(columns: Sequence[Column], records: Records) -> None:
+    """A name or number that slipped into a lens's cell would become the title of a group."""
+    identifying = [column.cells for column in columns if column.header.name in ("patient", "name")]
+    for values in records.named(LABEL).values() if identifying else ():
+        codes, _ = factorise(values.tolist())
+        for row in np.flatnonzero(np.bincount(codes)[codes] <= EYES_OF_ONE_PATIENT).tolist():
+            own = {word.lstrip("0") for cells in identifying for word in plain(cells.values[cells.codes[row]]).split()}
+            if any(len(word) > 3 and word.lstrip("0") in own for word in plain(values[row]).split()):
+                values[row] = ""
 
 
 def _is_automatic(method: str) -> bool:
