@@ -66,20 +66,29 @@ def _stale(report: Report, previous: Path) -> Iterator[str]:
     if last := report.data.last_surgery:
         if (days := (report.date - last).days) > report.settings.alarms.stale_days:
             yield f"The newest surgery in the export is from {last}, {days} days ago."
-    elif previous.is_file() and report.data.rows <= _rows_in(previous):
+    elif (earlier := _rows_last_time(report, previous)) is None:
+        report.data.warnings.append(
+            "--fail-on stale has nothing to watch yet: it needs dates of surgery, or the last run's report.json."
+        )
+    elif report.data.rows <= earlier:
         yield f"The export has {report.data.rows} rows, no more than at the last run."
 
 
-def _rows_in(report: Path) -> int:
+def _rows_last_time(report: Report, previous: Path) -> int | None:
+    """None unless the last run was the same command."""
     try:
-        return int(json.loads(report.read_bytes())["data"]["rows"])
-    except (ValueError, KeyError, TypeError):
-        return 0
+        content = json.loads(previous.read_bytes())
+        return int(content["data"]["rows"]) if content["command"] == report.command else None
+    except (OSError, ValueError, KeyError, TypeError):
+        return None
 
 
 def _new_lenses(report: Report) -> Iterator[str]:
-    results: list[Any] = getattr(report, "results", [])
-    lenses = dict.fromkeys(result.group["lens"] for result in results if result.group.get("lens"))
+    # Each job lists its groups in one of these fields.
+    entries: list[Any] = next(
+        getattr(report, name) for name in ("results", "groups", "constants") if hasattr(report, name)
+    )
+    lenses = dict.fromkeys(entry.group["lens"] for entry in entries if entry.group.get("lens"))
     if report.settings.current and not report.settings.lenses and len(lenses) == 1:
         return
     known = set(map(name_key, report.settings.lenses))

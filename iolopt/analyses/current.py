@@ -32,6 +32,27 @@ def check_current(eyes: Eyes, settings: Settings) -> None:
         )
 
 
+def every_current(settings: Settings) -> list[CurrentConstants]:
+    return [settings.current, *(lens.current for lens in settings.lenses.values())]
+
+
+def unused_constants(eyes: Eyes, settings: Settings) -> list[str]:
+    """A note for each way in which the configuration's constants may have missed their eyes."""
+    named = dict.fromkeys(name for current in every_current(settings) for name in current)
+    notes = [
+        f"'{name}' has a constant but is no formula. If it is a column, give it with --prediction or 'predictions'."
+        for name in named
+        if name not in FORMULAS and name not in settings.predictions
+    ]
+    if settings.lenses:
+        seen = set(eyes.labels.get("lens", np.array([])).tolist())
+        if (unknown := sorted(seen - {"", *settings.lenses})) and (absent := sorted(settings.lenses.keys() - seen)):
+            notes.append(
+                f"The configuration does not know {', '.join(unknown)}, and no eye has its {', '.join(absent)}."
+            )
+    return notes
+
+
 def current_constants(group: Group, settings: Settings) -> CurrentConstants:
     """Today's constants of our own formulas, by formula."""
     return {name: values for name, values in lens_settings(group, settings).current.items() if name in FORMULAS}

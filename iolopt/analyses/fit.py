@@ -49,6 +49,7 @@ def settings_and_own_formulas(
     config: Config, formulas: Sequence[str | Formula] | None, options: Mapping[str, Any]
 ) -> tuple[Settings, list[Formula]]:
     """Names of formulas are settings. A user's own formulas are not."""
+    formulas = [formulas] if isinstance(formulas, str | Formula) else formulas
     names = [formula for formula in formulas if isinstance(formula, str)] if formulas else None
     own = [formula for formula in formulas or () if isinstance(formula, Formula)]
     return resolve_settings(config, formulas=names, **options), own

@@ -12,7 +12,7 @@ from iolopt.analyses.advice.practice import find_practice
 from iolopt.analyses.advice.undisclosed import Estimate, estimate
 from iolopt.analyses.advice.verdict import Verdict
 from iolopt.analyses.cohort import Cohort, Group, group_title, split_into_groups
-from iolopt.analyses.current import check_current
+from iolopt.analyses.current import check_current, every_current, unused_constants
 from iolopt.analyses.describe import Description, describe
 from iolopt.analyses.fit import Fit, fit_group, prepare_fitting
 from iolopt.analyses.report import Report
@@ -67,6 +67,7 @@ def optimise(
     chosen = cohort.formulas if formulas or settings.formulas else _with_those_in_use(cohort, settings)
     for group in track("Groups", cohort.groups):
         _add_group(run, group, chosen)
+    run.data.notes.extend(unused_constants(cohort.eyes, settings))
     if settings.group_by:
         for pooled in split_into_groups(cohort.eyes, replace(settings, group_by=())):
             _add_difference(run, pooled)
@@ -76,7 +77,7 @@ def optimise(
 def _with_those_in_use(cohort: Cohort[Formula], settings: Settings) -> list[Formula]:
     """A clinic that gives constants for a form outside the default five wants that form too."""
     formulas = {formula.name: formula for formula in cohort.formulas}
-    for current in (settings.current, *(lens.current for lens in settings.lenses.values())):
+    for current in every_current(settings):
         for formula in filter(None, map(FORMULAS.get, current)):
             if cohort.eyes.has(formula.needs).any() and settings.objective not in ("sd", "interval"):
                 formulas.setdefault(formula.name, formula)
@@ -99,8 +100,7 @@ def _add_group(run: Optimisation, group: Group, formulas: Sequence[Formula]) -> 
         run.results.append(result_of(fit, recent_fit, practice, settings))
         if recent is not group:
             run.results[-1].flags.insert(0, str(drift))
-    for header, recorded in practice.undisclosed.items():
-        run.estimates.append(estimate(header, recent, practice.lens, recorded, settings))
+    run.estimates.extend(estimate(header, recent, practice, settings) for header in practice.undisclosed)
     if drift:
         run.drift.append(drift)
     if practice.lead:

@@ -11,6 +11,7 @@ import numpy as np
 
 from iolopt.analyses.calculators import Calculator
 from iolopt.analyses.cohort import KEPT_APART, Group, group_title
+from iolopt.analyses.current import every_current
 from iolopt.analyses.matching import Choices, fitted_by, match_given, match_stored
 from iolopt.analyses.report import Report
 from iolopt.analyses.stored import StoredResult, read_stored, stored_results
@@ -80,7 +81,7 @@ def predict(data: Data, config: Config = None, *, fitted: "Fitted | None" = None
     # The configuration may be the one for past surgeries, whose further columns new eyes do not have.
     settings = replace(resolve_settings(config, **options), predictions=(), group_by=())
     if fitted is None:
-        if not settings.current and not any(lens.current for lens in settings.lenses.values()):
+        if not any(every_current(settings)):
             raise InputError(
                 "There are no constants to predict with. Give --from report.json, --from model.json, "
                 "or for example --formula srkt --constants A=119.1."

@@ -83,9 +83,9 @@ def result_of(fit: Fit[Formula], recent: Fit[Formula], practice: Practice, setti
     used, checks = practice.in_use.get(formula.name), practice.checks[formula.name]
     today = formula.vector(used.today) if used else None
     held = formula.start if today is None else today
-    mismatches = [check.sentence for check in checks if check.cause]
+    mismatches = list(dict.fromkeys([check.sentence for check in checks if check.cause] + practice.wrong_index))
     # With the wrong cornea or formula, the fitted constant would be wrong in the clinic's calculator too.
-    transfers = all(check.cause in (None, "another constant") for check in checks)
+    transfers = not practice.wrong_index and all(check.cause in (None, "another constant") for check in checks)
     trusted = solution if transfers and not fit.doubts else None
     recommended, errors_new = recommend(recent, held, settings) if transfers and not recent.doubts else (None, None)
 
@@ -96,7 +96,9 @@ def result_of(fit: Fit[Formula], recent: Fit[Formula], practice: Practice, setti
             verdict = withheld(len(recent.eyes), reasons, settings)
         else:
             new = formula.text(formula.vector(recommended.constants))
-            verdict = keep_or_change(recent.eyes, recent.problem.errors(today), errors_new, new, settings)
+            verdict = keep_or_change(
+                recent.eyes, recent.problem.errors(today), errors_new, formula.text(today), new, settings
+            )
     intervals, margins = certainty(fit, settings)
     return Result(
         group=fit.group.labels,
@@ -113,7 +115,7 @@ def result_of(fit: Fit[Formula], recent: Fit[Formula], practice: Practice, setti
         drifted=recent is not fit,
         recommended=recommended,
         calculator_checks=checks,
-        flags=list(dict.fromkeys(fit.doubts + (verdict.reasons if verdict else []))),
+        flags=list(dict.fromkeys(fit.doubts + mismatches + (verdict.reasons if verdict else []))),
         notes=formula.notes(eyes),
         weak_lenses=_weak_lenses(fit, held) if near_zero_power(eyes) else [],
         solver=_solver_run(settings.solver, solution) if solution else None,

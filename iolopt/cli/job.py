@@ -3,7 +3,7 @@
 import inspect
 import sys
 from collections.abc import Callable
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from dataclasses import dataclass, field, replace
 from functools import wraps
 from pathlib import Path
@@ -15,7 +15,7 @@ from iolopt.cli.options import Overrides, alarms
 from iolopt.cli.progress_bar import progress_bar
 from iolopt.cli.reading import reading
 from iolopt.errors import InputError
-from iolopt.report.formats import check_formats
+from iolopt.report.formats import LATEST, check_formats
 
 if TYPE_CHECKING:
     from iolopt.analyses.report import Report
@@ -48,6 +48,10 @@ class Job:
     def __post_init__(self) -> None:
         if self.out and not next(path for path in (self.out, *self.out.absolute().parents) if path.exists()).is_dir():
             raise InputError(f"--out {self.out} is a file, or lies under one. Give a folder.")
+        if self.out and LATEST.is_symlink() and self.out.absolute() == LATEST.absolute():
+            raise InputError(
+                "results/latest is a link to an earlier run, which --out would replace. Choose another folder."
+            )
         check_formats(self.formats or ())
 
     def show(self, report: "Report", files_by_default: bool = True) -> None:
@@ -56,7 +60,6 @@ class Job:
         self.running.close()
         if report.settings.alarms.fail_on:
             from iolopt.analyses.alarms import with_alarms
-            from iolopt.report.folder import LATEST
 
             report = with_alarms(report, (self.out or LATEST) / "report.json")
         if self.out or not self.json:
@@ -80,9 +83,13 @@ class Job:
         folder = write_run(report, filed, self.out, self.formats or ()) if write else None
         if self.json:
             return
-        print_blocks(
-            block for block in document.answer if not self.quiet or (isinstance(block, Paragraph) and block.attention)
-        )
+        # A reader that has gone, as `head` does, must not hide an alarm's status.
+        with suppress(BrokenPipeError, SystemExit):
+            print_blocks(
+                block
+                for block in document.answer
+                if not self.quiet or (isinstance(block, Paragraph) and block.attention)
+            )
         if folder and not self.quiet:
             tell(f"Files: {folder}")
 

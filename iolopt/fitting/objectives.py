@@ -22,6 +22,10 @@ class Objective:
     # The constants' scatter falls with the number of eyes to this power.
     rate: float = 1 / 2
 
+    def minimised(self, constants: int) -> str:
+        """The name of the figure that a solver reports. One constant can only bring the centre to zero."""
+        return f"|{self.name}|" if self.centre and constants == 1 else self.loss.__name__
+
 
 OBJECTIVES = {
     objective.name: objective

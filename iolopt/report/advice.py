@@ -9,8 +9,8 @@ from iolopt.report.document import Paragraph, Table, columns_of
 
 
 def lead_advice(run: Optimisation) -> list[Paragraph]:
-    """One sentence for each group, about the formula that the clinic uses."""
-    return [
+    """One sentence for each group, about the formula that the clinic uses, and whether the groups differ."""
+    advice = [
         Paragraph(
             f"{group_title(entry.group)}, {formula_title(entry.formula)}: {verdict.sentence}",
             verdict.advice == "change",
@@ -18,13 +18,15 @@ def lead_advice(run: Optimisation) -> list[Paragraph]:
         )
         for entry, verdict in run.lead_verdicts()
     ]
+    return advice + [_difference(difference) for difference in run.differences]
 
 
-def findings(run: Optimisation) -> list[Paragraph]:
+def estimate_paragraphs(run: Optimisation) -> list[Paragraph]:
     leading = [entry for entry, _ in run.lead_verdicts()]
     return [
-        *(_estimate(estimate, estimate in leading, run.settings.level) for estimate in run.estimates),
-        *map(_difference, run.differences),
+        _estimate(estimate, estimate in leading, run.settings.level)
+        for estimate in run.estimates
+        if estimate.shift or estimate not in leading
     ]
 
 
@@ -39,13 +41,10 @@ def _estimate(estimate: Estimate, leads: bool, level: float) -> Paragraph:
         parts.append(
             f"Its mean error of {shift.dioptres:+.2f} D calls for a lens position of {shift.mm:+.2f} mm: a change of "
             f"{estimate.constant} by {shift.units:+.2f} ({level_text(level)} "
-            f"{interval_text(shift.units_interval, '+.2f')})."
+            f"{interval_text(shift.units_interval, '+.2f')}). This is an estimate from the column's predictions, "
+            f"which assumes {estimate.mm_per_unit:g} mm for each unit of {estimate.constant}."
         )
-    parts.append(
-        f"This is an estimate from the column's predictions, which assumes {estimate.mm_per_unit:g} mm for each unit "
-        f"of {estimate.constant}" + (", and one value of it for all eyes." if estimate.current is None else ".")
-    )
-    return Paragraph(f"{group_title(estimate.group)}, {estimate.formula}: {' '.join(parts)}")
+    return Paragraph(f"{group_title(estimate.group)}, {estimate.formula}: {' '.join(parts + estimate.notes)}")
 
 
 def _difference(difference: Difference) -> Paragraph:

@@ -43,14 +43,15 @@ def level_text(level: float) -> str:
 
 
 def remarks(entries: Iterable[tuple[Mapping[str, str], str, Sequence[str]]], attention: bool) -> list[Paragraph]:
-    """From each group's and formula's texts: each text once for a group, with the formulas that it holds for."""
+    """From each group's and formula's texts: each text once, with the groups and formulas that it holds for."""
     formulas: dict[tuple[str, str], list[str]] = {}
     for group, formula, texts in entries:
         for text in texts:
             formulas.setdefault((group_title(group), text), []).append(formula_title(formula))
-    return [
-        Paragraph(f"{group} ({', '.join(titles)}): {text}", attention) for (group, text), titles in formulas.items()
-    ]
+    groups: dict[str, list[str]] = {}
+    for (title, text), titles in formulas.items():
+        groups.setdefault(f"({', '.join(titles)}): {text}", []).append(title)
+    return [Paragraph(f"{'; '.join(titles)} {remark}", attention) for remark, titles in groups.items()]
 
 
 def group_column(groups: Sequence[Mapping[str, str]]) -> Column:

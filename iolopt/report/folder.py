@@ -9,20 +9,19 @@ from secrets import token_hex
 
 from iolopt.analyses.report import Report
 from iolopt.report.csv_tables import write_csv
-from iolopt.report.document import Document
-from iolopt.report.formats import DEFAULT_FORMATS, check_formats
+from iolopt.report.document import Document, printable
+from iolopt.report.formats import DEFAULT_FORMATS, LATEST, RESULTS, check_formats
 from iolopt.report.json_report import report_json
 from iolopt.report.ledger import with_ledger
 from iolopt.report.publish import point_to, publish
 
-RESULTS = Path("results")
-LATEST = RESULTS / "latest"
 # These make no constants and have no figures. They leave `latest` alone, which `predict` itself reads.
 SIDE_JOBS = ("check", "predict")
 
 
 def save(report: Report, folder: str | PathLike[str] | None = None, formats: Collection[str] = ()) -> Path:
     """Write the files that the command would, and give their folder. The default is every format but svg."""
+    formats = [formats] if isinstance(formats, str) else formats
     check_formats(formats)
     return write_run(report, document_of(report), None if folder is None else Path(folder), formats)
 
@@ -68,6 +67,9 @@ def _pictured(report: Report, document: Document, formats: Collection[str]) -> d
         figures = import_module(f"iolopt.report.figures.{report.command.replace('-', '_')}").figures(report)
     texts = {"report.html": page(report, document, figures)} if "html" in formats else {}
     if "svg" in formats:
-        for number, figure in enumerate(figures, 1):
-            texts[f"figure-{number:02d}-{figure.name}.svg"] = svg(figure, all_vector=True)
+        files = {f"figure-{number:02d}-{figure.name}.svg": figure for number, figure in enumerate(figures, 1)}
+        texts |= {name: svg(figure, all_vector=True) for name, figure in files.items()}
+        texts["figure-captions.txt"] = "".join(
+            f"{name}: {printable(figure.caption)}\n" for name, figure in files.items()
+        )
     return texts

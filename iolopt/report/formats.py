@@ -1,9 +1,12 @@
-"""The kinds of file that a run can write."""
+"""The kinds of file that a run can write, and where they go by default."""
 
 from collections.abc import Iterable
+from pathlib import Path
 
 from iolopt.errors import InputError, suggestion
 
+RESULTS = Path("results")
+LATEST = RESULTS / "latest"
 DEFAULT_FORMATS = ("html", "xlsx", "json", "csv")
 FORMATS = (*DEFAULT_FORMATS, "svg")
 

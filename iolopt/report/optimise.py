@@ -2,11 +2,12 @@
 
 from collections.abc import Sequence
 
+from iolopt.analyses.advice.undisclosed import Estimate
 from iolopt.analyses.optimise import Optimisation
 from iolopt.analyses.result import Result
 from iolopt.analyses.typical_eyes import NAMED_LENGTHS
 from iolopt.fitting.objectives import OBJECTIVES
-from iolopt.report.advice import advice_tables, findings, lead_advice
+from iolopt.report.advice import advice_tables, estimate_paragraphs, lead_advice
 from iolopt.report.common import (
     ERROR_SIGN,
     METRICS,
@@ -33,7 +34,7 @@ def document(run: Optimisation) -> Document:
             *lead_advice(run),
             _constants_to_enter(run),
             *remarks(((result.group, result.formula, result.flags) for result in results), attention=True),
-            *findings(run),
+            *estimate_paragraphs(run),
             *remarks(((result.group, result.formula, _notes(result)) for result in results), attention=False),
             *([] if run.leads else [Paragraph(NO_CURRENT)]),
             _errors(results, ("mean", "sd", "mae", "medae", "rms"), (0.25, 0.5, 1)),
@@ -44,16 +45,19 @@ def document(run: Optimisation) -> Document:
 
 
 def _constants_to_enter(run: Optimisation) -> Table:
-    column = columns_of(run.results)
+    order = {tuple(description.group.values()): place for place, description in enumerate(run.cohort)}
+    entries: list[Result | Estimate] = [*run.results, *run.estimates]
+    entries.sort(key=lambda entry: order[tuple(entry.group.values())])
+    column = columns_of(entries)
     columns = [
-        group_column([result.group for result in run.results]),
-        formula_column([result.formula for result in run.results]),
+        group_column([entry.group for entry in entries]),
+        formula_column([entry.formula for entry in entries]),
         column("enter", "Constants", _entry),
-        column("margin", "± D", lambda row: row.recommended and _average_margin(row), ".2f"),
-        column("eyes", "Eyes", lambda row: row.recommended.eyes if row.recommended else row.eyes, "d"),
+        column("margin", "± D", _average_margin, ".2f"),
+        column("eyes", "Eyes", _eyes_behind, "d"),
     ]
-    if any(result.advice for result in run.results):
-        columns.append(column("advice", "Advice", lambda row: row.advice))
+    if any(entry.advice for entry in entries):
+        columns.append(column("advice", "Advice", lambda row: "keep yours" if row.advice == "keep" else row.advice))
     note = (
         f"Fitted for {OBJECTIVES[run.settings.objective].title}. "
         f"± D is the {level_text(run.settings.level)} that they leave on an average eye's predicted refraction."
@@ -61,13 +65,20 @@ def _constants_to_enter(run: Optimisation) -> Table:
     return Table("Constants to enter", columns, note)
 
 
-def _entry(result: Result) -> str:
-    return constants_text(result.formula, result.recommended.constants) if result.recommended else "none: see below"
+def _entry(entry: Result | Estimate) -> str:
+    if isinstance(entry, Estimate):
+        return "see below" if entry.estimated is None else f"{entry.constant} = {entry.estimated:.2f} (estimate)"
+    return constants_text(entry.formula, entry.recommended.constants) if entry.recommended else "none: see below"
 
 
-def _average_margin(result: Result) -> float | None:
-    whole_group = result.recommended is not None and result.recommended.eyes == result.eyes
-    return result.prediction_margins["average"] if whole_group and result.prediction_margins else None
+def _eyes_behind(entry: Result | Estimate) -> int:
+    return entry.recommended.eyes if isinstance(entry, Result) and entry.recommended else entry.eyes
+
+
+def _average_margin(entry: Result | Estimate) -> float | None:
+    if isinstance(entry, Result) and entry.recommended and entry.prediction_margins and not entry.drifted:
+        return entry.prediction_margins["average"]
+    return None
 
 
 def _notes(result: Result) -> list[str]:

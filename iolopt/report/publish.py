@@ -47,6 +47,8 @@ def publish(write: Writer, folder: Path) -> None:
             except OSError:
                 if not folder.is_dir():  # else another run has just made it
                     raise
+        if not (folder / LOCK).exists():  # a refusal should not even leave the lock behind
+            _check_nothing_foreign(new, folder)
         with FileLock(folder / LOCK):
             _replace(new, folder)
 
@@ -78,9 +80,7 @@ def _seal(new: Path) -> None:
 def _replace(new: Path, folder: Path) -> None:
     _undo_unfinished(folder)
     earlier, incoming, old = _manifest(folder), _manifest(new), folder / REPLACED
-    for name in incoming.keys() - earlier.keys():
-        if os.path.lexists(folder / name):
-            raise InputError(f"{folder / name} was not written by iolopt, and would be replaced. Choose another --out.")
+    _check_nothing_foreign(new, folder)
     try:
         old.mkdir()
         (new / MANIFEST).replace(old / MANIFEST)
@@ -95,6 +95,12 @@ def _replace(new: Path, folder: Path) -> None:
         (old / MANIFEST).replace(folder / MANIFEST)
     finally:
         _undo_unfinished(folder)
+
+
+def _check_nothing_foreign(new: Path, folder: Path) -> None:
+    for name in _manifest(new).keys() - _manifest(folder).keys():
+        if os.path.lexists(folder / name):
+            raise InputError(f"{folder / name} was not written by iolopt, and would be replaced. Choose another --out.")
 
 
 def _undo_unfinished(folder: Path) -> None:

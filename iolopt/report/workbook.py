@@ -23,6 +23,7 @@ SUMMARY_COLUMNS = 10
 LINE_HEIGHT = 15
 BOLD, TITLE = Font(bold=True), Font(bold=True, size=14)
 WRAPPED, RIGHT = Alignment(wrap_text=True, vertical="top"), Alignment(horizontal="right")
+INDENTED = Alignment(horizontal="left", indent=1)  # keeps text off the number to its left
 
 
 def write_workbook(report: Report, document: Document, path: Path) -> None:
@@ -54,8 +55,6 @@ def _write_summary(sheet: Any, title: str, blocks: Sequence[Block]) -> None:
     widths += [10] * (SUMMARY_COLUMNS - len(widths))
     _set_widths(sheet, widths)
     sheet.sheet_view.showGridLines = False
-    sheet.page_setup.orientation, sheet.page_setup.fitToHeight = "landscape", 0
-    sheet.sheet_properties.pageSetUpPr.fitToPage = True
     rows = [[_text(sheet, title, TITLE)], []]
 
     def add_paragraph(text: str, font: Font | None = None) -> None:
@@ -76,7 +75,7 @@ def _write_summary(sheet: Any, title: str, blocks: Sequence[Block]) -> None:
 
 
 def _rows(sheet: Any, table: Table) -> Iterable[list[Any]]:
-    yield [_text(sheet, column.label, BOLD, RIGHT if column.style else None) for column in table.columns]
+    yield [_text(sheet, column.label, BOLD, RIGHT if column.style else INDENTED) for column in table.columns]
     formats = [_number_format(column.style) for column in table.columns]
     for values in zip(*(column.cells() for column in table.columns), strict=True):
         yield [_cell(sheet, value, number_format) for value, number_format in zip(values, formats, strict=True)]
@@ -86,7 +85,7 @@ def _cell(sheet: Any, value: Any, number_format: str) -> Any:
     if value is None:
         return None
     if isinstance(value, str):
-        return _text(sheet, value)
+        return _text(sheet, value, None, INDENTED)
     cell = WriteOnlyCell(sheet, value)
     cell.number_format = number_format
     return cell
@@ -122,5 +121,8 @@ def _widths(tables: Iterable[Table]) -> list[int]:
 
 
 def _set_widths(sheet: Any, widths: Sequence[int]) -> None:
+    """And let the sheet print one page wide."""
+    sheet.page_setup.orientation, sheet.page_setup.fitToHeight = "landscape", 0
+    sheet.sheet_properties.pageSetUpPr.fitToPage = True
     for number, width in enumerate(widths, 1):
         sheet.column_dimensions[get_column_letter(number)].width = width

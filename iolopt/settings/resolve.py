@@ -1,7 +1,8 @@
 """Options override the configuration, which overrides the defaults. All is checked before work starts."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import asdict, replace
+from difflib import get_close_matches
 from os import PathLike
 from pathlib import Path
 from typing import Any, TypeAlias
@@ -66,11 +67,17 @@ def _check_clinic(settings: Settings) -> None:
     for calculator in settings.calculators.values():
         if calculator.formula not in (None, UNDISCLOSED):
             formula_named(calculator.formula)
+    lenses = (LensSettings((), settings.current, settings.used_before), *settings.lenses.values())
+    # A column's constant may stand in the configuration of a run that does not read the column.
+    columns = [
+        name for lens in lenses for name in lens.current if not get_close_matches(name.lower(), FORMULAS, 1, 0.75)
+    ]
+    known = [*FORMULAS, *settings.predictions, *columns]
     if settings.advice.formula is not None:
-        _check_name(settings.advice.formula, settings)
-    for lens in (LensSettings((), settings.current, settings.used_before), *settings.lenses.values()):
+        _check_name(settings.advice.formula, known)
+    for lens in lenses:
         for name, constants in lens.current.items():
-            _check_name(name, settings)
+            _check_name(name, known)
             if name in FORMULAS:
                 FORMULAS[name].vector(constants)
             elif len(constants) != 1:
@@ -81,7 +88,6 @@ def _check_clinic(settings: Settings) -> None:
                     raise InputError(f"'used_before.{day}.{name}' must have the same constants as 'current.{name}'.")
 
 
-def _check_name(name: str, settings: Settings) -> None:
-    known = [*FORMULAS, *settings.predictions]
+def _check_name(name: str, known: Collection[str]) -> None:
     if name not in known:
         raise InputError(f"'{name}' is neither a formula nor a --prediction column. {suggestion(name, known)}")

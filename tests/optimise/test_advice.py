@@ -72,7 +72,7 @@ def test_advice_on_automatic_refractions_is_withheld_unless_accepted():
 
 def test_the_formula_that_the_clinic_uses_leads():
     arguments = ("optimise", SAMPLE_CSV, "--constants", "A=119.26,pACD=5.4")
-    assert iolopt(*arguments).out.startswith("SYNTHETIC, SRK/T: Keep.")
+    assert iolopt(*arguments).out.startswith("SYNTHETIC, SRK/T: Keep A = 119.26.")
     assert iolopt(*arguments, "--uses", "hofferq").out.startswith("! SYNTHETIC, Hoffer Q: Change to pACD = 5.7")
     assert iolopt(*arguments, "--quiet").out == ""
     assert "Did you mean 'hofferq'" in refusal(*arguments, "--uses", "hoffer")
@@ -236,3 +236,47 @@ def test_the_change_points_p_value_holds_its_level(length):
     p = np.array([change_point(row).p for row in series])
     assert 0.004 <= (p < 0.01).mean() <= 0.013
     assert 0.03 <= (p < 0.05).mean() <= 0.06
+
+
+def test_a_wrong_keratometer_index_stops_every_formula():
+    eyes = replace(EYES, predictions={"Device": srkt(119.0).refraction(STEEPER), "Kane": OWN[3].refraction(EYES)})
+    run = api.optimise(eyes, predictions=["Device", "Kane"], current={"srkt": {"A": 119.0}})
+    assert all(result.rounded is None and "keratometer index" in result.flags[0] for result in run.results)
+    assert run.estimates[0].advice == "withheld"
+
+
+def test_a_prediction_for_a_neighbouring_lens_is_no_other_formula():
+    planned = replace(EYES, iol_power=EYES.iol_power + 0.5 * (EYES.row % 10 == 0))
+    eyes = with_column(EYES, "SRK/T", srkt(119.2).refraction(planned))
+    (check,) = advised(eyes, 119.2, predictions=["SRK/T"]).calculator_checks
+    assert (check.cause, check.differing) == (None, 30)
+    assert "rows 10, 20, 30" in check.sentence
+
+
+@pytest.mark.parametrize("slip", [21.5, -25, 9.0, "see chart"])
+def test_one_bad_prediction_is_named_and_changes_no_estimate(slip):
+    frame = two_periods(srkt, 118.7, 118.7).drop(columns="constant_used").astype({"Planned": object})
+    without, slipped = (
+        api.optimise(frame.assign(Planned=frame.Planned.mask(frame.index == 3, cell)), predictions=["Planned"])
+        for cell in (None, slip)
+    )
+    assert slipped.estimates[0].shift == without.estimates[0].shift
+    assert "row 5" in " ".join(slipped.data.warnings + slipped.estimates[0].notes)
+
+
+def test_a_column_that_does_not_lead_never_repeats_an_adopted_change():
+    def advice(a):
+        current = {"srkt": {"A": 119.2}, "Planned": {"A": a}}
+        return (
+            api.optimise(two_periods(srkt, 118.7, 119.2), predictions=["Planned"], current=current).estimates[0].advice
+        )
+
+    assert (advice(119.2), advice(119.3)) == ("keep", "withheld")
+
+
+def test_constants_that_miss_their_eyes_are_noted_and_stop_no_other_command():
+    config = written("lenses:\n  SYNTHETIK: {current: {srkt: {A: 119}, Barrett: {A: 119}}}")
+    notes = " ".join(iolopt("optimise", SAMPLE_CSV, "-c", config, "--json").json["data"]["notes"])
+    assert "does not know SYNTHETIC, and no eye has its SYNTHETIK" in notes
+    assert "'Barrett' has a constant but is no formula" in notes
+    assert "Did you mean 'srkt'" in refusal("optimise", SAMPLE_CSV, "-c", written("current: {srk: {A: 119}}"))

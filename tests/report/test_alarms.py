@@ -67,6 +67,7 @@ def test_a_lens_that_the_configuration_does_not_know():
     frame = clinic_frame(90)
     assert alarms(saved(frame.assign(lens=["xy 1", "Vivinex"] * 45)), "-c", config) == []
     assert alarms(saved(pd.concat([frame[:89].assign(lens="XY1"), frame[89:]])), "-c", config) == ["new-lens"]
+    assert iolopt("check", "eyes.csv", "-c", config).status == 3
     assert iolopt("bootstrap", "eyes.csv", "-c", config, "-f", "srkt", "--json").status == 3
 
 

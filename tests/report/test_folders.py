@@ -73,6 +73,7 @@ def test_a_users_file_with_one_of_our_names_is_never_replaced():
     written("mine", "out/cohort.csv")
     run = iolopt(*QUICK, "-o", "out")
     assert (run.status, contents("out")) == (2, {"cohort.csv": b"mine"})
+    assert list(Path("out").iterdir()) == [Path("out/cohort.csv")]
     assert "cohort.csv was not written by iolopt" in run.err
 
 
@@ -139,9 +140,17 @@ def test_runs_at_once_leave_one_whole_run(out):
     assert len(list(Path().glob("results/2*"))) == (0 if out else 3)
 
 
+def test_out_never_replaces_what_the_run_reads_or_an_archived_run():
+    iolopt(*QUICK, "-o", "out")
+    iolopt(*QUICK)
+    assert "--from" in refusal("predict", SAMPLE_CSV, "--from", "out/report.json", "-o", "out")
+    assert "results/latest" in refusal("check", SAMPLE_CSV, "-o", "results/latest")
+
+
 def test_formats_can_be_chosen():
     assert iolopt("optimise", SAMPLE_CSV, "-f", "srkt", "--format", "svg", "-o", "out").status == 0
     figures = contents("out")
+    assert figures.pop("figure-captions.txt").startswith(b"figure-01-errors.svg: SYNTHETIC, SRK/T.")
     assert sorted(figures) == [
         f"figure-0{n}-{name}.svg" for n, name in enumerate(("errors", "trends", "shares", "drift"), 1)
     ]

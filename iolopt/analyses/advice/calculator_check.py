@@ -13,6 +13,7 @@ from iolopt.fitting.newton import least_absolute
 from iolopt.fitting.problem import Problem
 from iolopt.fitting.rounding import round_constants
 from iolopt.formulas.formula import LensFormula
+from iolopt.intake.ledger import named_rows
 
 # Devices print two decimals, and average the two meridians in slightly different ways.
 TOLERANCE = 0.05
@@ -54,6 +55,10 @@ def check_calculator(header: str, formula: LensFormula, eyes: Eyes, used: InUse)
     if _agree(differences):
         sentence = f"The column '{header}' matches our {formula.title}: {counts}."
         return CalculatorCheck(header, len(eyes), differing, median, None, sentence)
+    if _other_lenses(header, formula, eyes, constants, differences):
+        rows = named_rows(eyes.row[np.abs(differences) > TOLERANCE].tolist())
+        sentence = f"The column '{header}' matches our {formula.title}, but in {rows} it is for another lens power."
+        return CalculatorCheck(header, len(eyes), differing, median, None, sentence)
     cause, explanation = _diagnose(header, formula, eyes, constants)
     sentence = (
         f"The column '{header}' does not match our {formula.title}: {counts} (median {median:+.2f} D). {explanation}"
@@ -64,6 +69,15 @@ def check_calculator(header: str, formula: LensFormula, eyes: Eyes, used: InUse)
 def identified(check: CalculatorCheck) -> bool:
     """Whether the numbers alone show that the column is this formula."""
     return check.eyes >= FEWEST_TO_IDENTIFY and check.cause != "formula variant"
+
+
+def _other_lenses(header: str, formula: LensFormula, eyes: Eyes, constants: Floats, differences: Floats) -> bool:
+    """Whether most eyes agree, and the rest would with a neighbouring lens, as when the surgeon chose another."""
+    others = [replace(eyes, iol_power=eyes.iol_power + step) for step in (-1, -0.5, 0.5, 1)]
+    nearest = np.min(
+        np.abs([differences, *(_differences(header, formula, other, constants) for other in others)]), axis=0
+    )
+    return bool(np.mean(np.abs(differences) <= TOLERANCE) > 0.5 and np.mean(nearest <= MOST_BIAS) >= LEAST_AGREEING)
 
 
 def _diagnose(header: str, formula: LensFormula, eyes: Eyes, constants: Floats) -> tuple[Cause, str]:

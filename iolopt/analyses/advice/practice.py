@@ -22,6 +22,19 @@ class Practice:
     checks: dict[str, list[CalculatorCheck]]  # by formula
     undisclosed: dict[str, bool]  # by header: whether `constant_used` holds that calculator's constant
 
+    @property
+    def wrong_index(self) -> list[str]:
+        """What shows that the corneas were misread, which spoils every formula."""
+        return [check.sentence for own in self.checks.values() for check in own if check.cause == "keratometer index"]
+
+    @property
+    def constants_have_changed(self) -> bool:
+        """Whether some formula's lenses were chosen with other constants than today's."""
+        recorded = any(
+            (own.by_eye[name] != value).any() for own in self.in_use.values() for name, value in own.today.items()
+        )
+        return recorded or any(check.cause == "another constant" for own in self.checks.values() for check in own)
+
 
 def find_practice(group: Group, fits: Sequence[Fit[Formula]], settings: Settings) -> Practice:
     lens = lens_settings(group, settings)
@@ -40,8 +53,13 @@ def find_practice(group: Group, fits: Sequence[Fit[Formula]], settings: Settings
         if ours := _own_formula(header, fits, used, lens, settings):
             checks[ours[0]].append(ours[1])
         else:
-            undisclosed[header] = has_record and (header == lead or header not in lens.current)
+            undisclosed[header] = has_record and _shares_the_record(header, lead, lens)
     return Practice(lens, lead, used, checks, undisclosed)
+
+
+def _shares_the_record(header: str, lead: str | None, lens: LensSettings) -> bool:
+    """`constant_used` is the leading formula's, and that of any column with no constant or the very same one."""
+    return header == lead or lens.current.get(header) in (None, lens.current.get(lead or ""))
 
 
 def _lead(names: Sequence[str], lens: LensSettings, has_record: bool, settings: Settings) -> str | None:

@@ -1,20 +1,26 @@
 """An estimate of the constant of a formula that we cannot calculate, from its predictions alone."""
 
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
+from iolopt.analyses.advice.practice import Practice
 from iolopt.analyses.advice.verdict import Advice, Verdict, keep_or_change, reasons_to_withhold, withheld
 from iolopt.analyses.cohort import Group
 from iolopt.analyses.current import in_use
 from iolopt.analyses.fit import fit_group
+from iolopt.analyses.screening import LIMIT_IN_SDS, SMALLEST_LIMIT
+from iolopt.analyses.screening_fit import robust_sd
 from iolopt.arrays import Floats
 from iolopt.eyes import Eyes
 from iolopt.fitting.uncertainty import held_out_errors, uncertainty
 from iolopt.formulas.anchored import anchored_formula
 from iolopt.formulas.srkt import MM_PER_A_CONSTANT
+from iolopt.intake.ledger import named_rows
 from iolopt.settings import Settings
 from iolopt.settings.clinic import CalculatorSettings, LensSettings
+from iolopt.stats.metrics import median
 
 # No constant in millimetres comes near this, and no A-constant lies below it.
 LOWEST_A_CONSTANT = 90
@@ -39,27 +45,35 @@ class Estimate:
     constant: str
     mm_per_unit: float  # assumed
     current: float | None
+    notes: list[str]
     estimated: float | None
     shift: Shift | None
     advice: Advice
     verdict: Verdict
 
 
-def estimate(header: str, group: Group, lens: LensSettings, recorded: bool, settings: Settings) -> Estimate:
-    """`recorded` says that `constant_used` holds this calculator's constant."""
+def estimate(header: str, group: Group, practice: Practice, settings: Settings) -> Estimate:
+    lens, recorded = practice.lens, practice.undisclosed[header]
     name, scale = _constant_and_scale(header, group.eyes, lens, recorded, settings)
     used = in_use(header, group.eyes, lens, name if recorded else None)
     today = used.today[name] if used else None
     eyes = _as_of_today(header, group.eyes, scale * (used.today[name] - used.by_eye[name]) if used else 0.0)
+    eyes, notes = (eyes, []) if settings.keep_gross_errors else _without_slips(header, eyes)
     exact = replace(settings, objective="mean", solver="auto")
     fit = fit_group(Group(group.labels, eyes), anchored_formula(header), exact)
-    reasons = fit.doubts + reasons_to_withhold(eyes, settings)
+    reasons = fit.doubts + reasons_to_withhold(eyes, settings) + practice.wrong_index
+    dated = any(header in earlier for earlier in lens.used_before.values())
     if recorded and not used:
         reasons.append(f"constant_used has several values. Give today's under 'current' as {header}: {{{name}: ...}}.")
+    elif practice.constants_have_changed and not (recorded or dated):
+        reasons.append(
+            "Another formula's constant has changed during these surgeries, so this one's may have too. "
+            "Give its earlier value under 'used_before', even if it is the same."
+        )
     spread = None if reasons or not fit.solution else uncertainty(fit.problem, fit.solution.constants, fit.patient, 0)
+    described = partial(Estimate, group.labels, header, len(eyes), name, scale, today, notes)
     if spread is None or fit.solution is None:
-        verdict = withheld(len(eyes), reasons, settings)
-        return Estimate(group.labels, header, len(eyes), name, scale, today, None, None, verdict.advice, verdict)
+        return described(None, None, "withheld", withheld(len(eyes), reasons, settings))
 
     mm, half_width = float(fit.solution.constants[0]), float(spread.half_widths(settings.level)[0])
     low, high = mm - half_width, mm + half_width
@@ -68,8 +82,25 @@ def estimate(header: str, group: Group, lens: LensSettings, recorded: bool, sett
     estimated = None if today is None else today + shift.units
     new = f"about {name} = {estimated:.2f}" if estimated is not None else f"today's {name} {shift.units:+.2f}"
     errors_new = held_out_errors(fit.problem, fit.solution.constants, fit.patient, 0)
-    verdict = keep_or_change(eyes, errors_now, errors_new, f"{new} (an estimate)", settings)
-    return Estimate(group.labels, header, len(eyes), name, scale, today, estimated, shift, verdict.advice, verdict)
+    now = f"today's {name}" if today is None else f"{name} = {today:.2f}"
+    verdict = keep_or_change(eyes, errors_now, errors_new, now, f"{new} (an estimate)", settings)
+    if verdict.advice == "change" and not recorded:
+        notes.append(
+            f"It takes every prediction {'without a dated constant ' if dated else ''}to be made with {now}. When you "
+            "change, keep the old value under 'used_before', or the next run will advise the same step again."
+        )
+    return described(estimated, shift, verdict.advice, verdict)
+
+
+def _without_slips(header: str, eyes: Eyes) -> tuple[Eyes, list[str]]:
+    """These eyes passed screening, so a gross miss is the column's alone, and would decide the mean."""
+    if not len(eyes):
+        return eyes, []
+    errors = eyes.seq - eyes.predictions[header]
+    errors -= median(errors)
+    slips = np.abs(errors) > max(SMALLEST_LIMIT, LIMIT_IN_SDS * robust_sd(errors))
+    notes = [f"Its prediction is grossly off in {named_rows(eyes.row[slips].tolist())}, which the estimate leaves out."]
+    return eyes.take(~slips), notes if slips.any() else []
 
 
 def _constant_and_scale(

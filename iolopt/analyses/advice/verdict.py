@@ -72,8 +72,10 @@ def withheld(eyes: int, reasons: Sequence[str], settings: Settings) -> Verdict:
     return Verdict("withheld", sentence, eyes_needed=needed, reasons=list(reasons))
 
 
-def keep_or_change(eyes: Eyes, errors_now: Floats, errors_new: Floats, new: str, settings: Settings) -> Verdict:
-    """`errors_new` are held-out errors with the `new` constants, which are given in words."""
+def keep_or_change(
+    eyes: Eyes, errors_now: Floats, errors_new: Floats, now: str, new: str, settings: Settings
+) -> Verdict:
+    """`now` and `new` are the constants in words, and `errors_new` are held-out errors."""
     counted = ~eyes.automatic_refraction | settings.advice.accept_automatic_refractions
     errors_now, errors_new = errors_now[counted], errors_new[counted]
     mean = mean_by_patient(errors_now, eyes.take(counted).patient_codes())
@@ -96,10 +98,12 @@ def keep_or_change(eyes: Eyes, errors_now: Floats, errors_new: Floats, new: str,
     else:
         return Verdict("change", f"Change to {new}. {finding} {_expectation(gain)}", offset, gain, needed)
     more = f" {_need(needed, settings)}" if needed > offset.eyes else ""
-    return Verdict("keep", f"Keep. {finding} {why} {_expectation(gain)}{more}", offset, gain, needed)
+    return Verdict("keep", f"Keep {now}. {finding} {why} {_expectation(gain)}{more}", offset, gain, needed)
 
 
 def direction(dioptres: float) -> str:
+    if abs(dioptres) < 0.005:
+        return "neither more hyperopic nor more myopic"
     return f"{abs(dioptres):.2f} D more {'hyperopic' if dioptres > 0 else 'myopic'}"
 
 

@@ -33,6 +33,10 @@ def compare(
     settings, own = settings_and_own_formulas(config, formulas, _nested(options))
     _check(settings)
     cohort = load_cohort(data, settings, own, needs=("seq",) if settings.predictions else SURGERY)
+    if settings.compare.one_eye_per_patient and not cohort.ledger.names_patients:
+        raise InputError(
+            "One eye per patient needs to know the patients. Name their column with --column patient=HEADER."
+        )
     entrants = _entrants(cohort, settings, chosen=bool(own or settings.formulas))
     contests = [contest_in(group, entrants, settings) for group in cohort.groups]
     account_for(contests, entrants, cohort.ledger)

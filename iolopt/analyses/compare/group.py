@@ -15,6 +15,7 @@ from iolopt.analyses.fit import FEWEST_EYES
 from iolopt.arrays import Floats, Ints
 from iolopt.eyes import Eyes
 from iolopt.fitting.rounding import round_constants
+from iolopt.intake.ledger import named_rows
 from iolopt.settings import Settings
 from iolopt.stats.metric_intervals import Figures
 from iolopt.stats.paired import TESTED
@@ -22,7 +23,7 @@ from iolopt.stats.patients import folds_by_patient
 
 # An unselected cohort's median axial length lies between these, in mm.
 USUAL_MEDIAN_AL = (22.5, 25.0)
-# One error of this many dioptres, and this share of all the squared errors, is worth a look at its row.
+# Errors above this many dioptres that make up this share of all the squared errors are worth a look at their rows.
 DOMINANT_ERROR, DOMINANT_SHARE = 2.5, 0.05
 
 
@@ -153,12 +154,16 @@ def _with_gross_errors(
 
 def _dominant_error(errors: Floats, eyes: Eyes) -> list[str]:
     """Screening keeps an eye that any formula explains, so a slip in one column or measure reaches us."""
-    worst = int(np.abs(errors).argmax())
-    if abs(errors[worst]) < DOMINANT_ERROR or errors[worst] ** 2 < DOMINANT_SHARE * (errors @ errors):
+    large = np.flatnonzero(np.abs(errors) > DOMINANT_ERROR)
+    if errors[large] @ errors[large] <= DOMINANT_SHARE * (errors @ errors):
         return []
+    rows = "; ".join(
+        f"{source.file}, {named_rows(eyes.row[large][eyes.source[large] == source].tolist())}"
+        for source in dict.fromkeys(eyes.source[large])
+    )
     return [
-        f"The error in {eyes.source[worst].file}, row {eyes.row[worst]}, is above {DOMINANT_ERROR:g} D. It weighs on "
-        "the RMS error and SD, and weakens their tests. Check the row."
+        f"The error in {rows}, is above {DOMINANT_ERROR:g} D. It weighs on the RMS error and SD, and weakens their "
+        "tests. Check the row."
     ]
 
 

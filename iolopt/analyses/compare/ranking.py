@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import combinations
-from math import isfinite
+from math import comb, isfinite
 
 import numpy as np
 
@@ -27,9 +27,13 @@ def enough_to_test(patient: Ints) -> bool:
     return len(patient) >= FEWEST_EYES and patient.max() + 1 >= FEWEST_PATIENTS
 
 
-def resamples_for(settings: Settings) -> int:
-    """By default enough to leave a hundred resamples beyond the confidence level."""
-    return settings.compare.resamples or max(PUBLISHED_RESAMPLES, round(100 / (1 - settings.level)) - 1)
+def resamples_for(settings: Settings, tests: int = 1) -> int:
+    """By default enough to leave a hundred resamples beyond the confidence level, and three for each test of a family.
+
+    A p-value is never below one in all resamples, so with fewer no adjusted test could be significant.
+    """
+    beyond = max(100, 3 * tests)
+    return settings.compare.resamples or max(PUBLISHED_RESAMPLES, round(beyond / (1 - settings.level)) - 1)
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,9 +53,11 @@ class Field:
         patient = np.unique(self.patient[chosen], return_inverse=True)[1]
         return Field(self.group, {name: row[chosen] for name, row in self.errors.items()}, patient, self.settings)
 
-    def tests(self, metrics: Sequence[str]) -> dict[str, list[Difference]]:
+    def tests(self, metrics: Sequence[str], families: int = 1) -> dict[str, list[Difference]]:
+        """`families` is the number of fields like this one whose tests are adjusted together."""
         settings, rng = self.settings, np.random.default_rng(self.settings.seed)
-        return paired_tests(self._stacked, self.patient, metrics, settings.level, resamples_for(settings), rng)
+        resamples = resamples_for(settings, families * comb(len(self.errors), 2))
+        return paired_tests(self._stacked, self.patient, metrics, settings.level, resamples, rng)
 
     def pairs(self, metrics: Sequence[str]) -> list[Pair]:
         """Every pair's tests, adjusted within each metric."""

@@ -19,7 +19,8 @@ def compare_subgroups(eyes: Eyes, whole: Field) -> list[Subgroup]:
     """The pairs of all subgroups are one family of tests, or some subgroup would often have a winner by chance."""
     metric = whole.settings.compare.rank_by
     parts = list(_untested(eyes, whole))
-    tests = [[] if subgroup.small or not field.testable else field.tests([metric])[metric] for subgroup, field in parts]
+    tested = [field for subgroup, field in parts if field.testable and not subgroup.small]
+    tests = [field.tests([metric], len(tested))[metric] if field in tested else [] for _, field in parts]
     p_adjusted = iter(adjusted(metric, [test for own in tests for test in own]))
     subgroups = []
     for (subgroup, field), own in zip(parts, tests, strict=True):

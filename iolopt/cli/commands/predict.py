@@ -6,6 +6,7 @@ from typer import Option
 from iolopt.cli.constants import ConstantsOption, constants_by_formula
 from iolopt.cli.job import Job, job_command
 from iolopt.cli.options import formulas
+from iolopt.errors import InputError
 
 
 @job_command(formulas)
@@ -28,5 +29,9 @@ def command(
     """
     from iolopt.analyses.predict import predict
 
+    if fitted and job.out and job.out.resolve() == fitted.resolve().parent:
+        raise InputError(
+            f"--out {job.out} holds the run that --from reads, and would replace it. Choose another folder."
+        )
     current = constants_by_formula(constants, job.options["formulas"])
     job.show(predict(job.data, job.config, fitted=fitted, current=current, **job.options))

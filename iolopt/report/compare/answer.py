@@ -1,12 +1,13 @@
 """The first screen: the verdicts, then narrow tables."""
 
 from collections.abc import Iterator, Sequence
+from typing import Any
 
 from iolopt.analyses.cohort import group_title
 from iolopt.analyses.compare.results import Comparison, GroupComparison, Ranking, Subgroup
 from iolopt.report.common import ERROR_SIGN, group_column, level_text, metric_columns
 from iolopt.report.compare.verdict import cost, gross_errors, verdict, why_unranked, zeroing
-from iolopt.report.compare.words import listed, metric_label, metric_words, number, p_text, span, titles, unit
+from iolopt.report.compare.words import listed, metric_label, metric_words, span, titles, unit
 from iolopt.report.document import Block, Column, Paragraph, Table, columns_of
 from iolopt.settings import Settings
 from iolopt.stats.metric_intervals import SHARES
@@ -83,17 +84,17 @@ def _ranking(group: GroupComparison, ranking: Ranking, settings: Settings) -> Ta
             name, metric_label(name), [row.value(name) for row in figures], ".1%" if name in SHARES else ".3f"
         )
 
-    def gap_column(key: str, label: str, texts: list[str]) -> Column:
-        return Column(key, label, ["", *texts], "s")
+    def gap_column(key: str, label: str, values: list[Any], style: str) -> Column:
+        return Column(key, label, [None, *values], style)
 
     verdicts = ["tied" if name in ranking.tied else "worse" for name in others]
     columns = [
         Column("formula", "Formula", titles(group, ranking.order)),
         figure_column("rms" if metric in SHARES else "within_0.5"),
         figure_column(metric),
-        gap_column("behind", "Behind", [number(metric, gap.difference) for gap in gaps]),
-        gap_column("interval", level_text(settings.level), [span(metric, gap.interval) for gap in gaps]),
-        gap_column("p", "p", [p_text(gap.p_adjusted) for gap in gaps]),
+        gap_column("behind", "Behind", [gap.difference for gap in gaps], ".1%" if metric in SHARES else ".3f"),
+        gap_column("interval", level_text(settings.level), [span(metric, gap.interval) for gap in gaps], "s"),
+        gap_column("p", "p", [gap.p_adjusted for gap in gaps], ".2g"),
         Column("verdict", "Verdict", ["best" if ranking.winner else "first", *verdicts]),
     ]
     errors = "Zeroed errors on patients that the constants were not fitted to" if group.folds else "Zeroed errors"

@@ -5,7 +5,7 @@ from itertools import accumulate
 from operator import sub
 
 from iolopt.analyses.compare.results import Comparison, Result
-from iolopt.report.common import ERROR_SIGN, cohort_table, constants_text, group_column, level_text
+from iolopt.report.common import ERROR_SIGN, cohort_table, constants_text, group_column, level_text, remarks
 from iolopt.report.compare.words import (
     ALL_METRICS,
     cell,
@@ -64,15 +64,17 @@ def _constants(run: Comparison) -> Table:
         column("formula", "Formula", lambda row: row.title),
         column("eyes", "Eyes", lambda row: row.eyes, "d"),
         column("fitted", "As fitted", lambda row: row.constants and constants_text(row.formula, row.constants)),
+        column("status", "Status", lambda row: "flagged" if row.flags else ""),
         column("zeroed_by", "Zeroed by", lambda row: row.zeroing.by.replace("-", " ")),
         column(
             "zeroed",
             "For zero mean",
             lambda row: constants_text("" if row.outside else row.formula, row.zeroing.constants),
         ),
-        column("remarks", "Remarks", lambda row: " ".join([*row.flags, *row.notes])),
     ]
     note = "A shift is in mm and an offset in dioptres. For constants to enter in a biometer, run iolopt optimise."
+    said = remarks(((row.group, row.formula, [*row.flags, *row.notes]) for row in results), attention=False)
+    note = " ".join([note, *(paragraph.text for paragraph in said)])
     return Table("Constants and zeroing", columns, note, "table_constants")
 
 

@@ -8,7 +8,7 @@ from iolopt.fitting.objectives import OBJECTIVES
 from iolopt.intake.ledger import FOLLOW_UP, GROSS_ERROR, LOW_ACUITY
 from iolopt.report.common import level_text
 from iolopt.report.compare.manuscript import exclusion_counts
-from iolopt.report.compare.verdict import gross_errors, verdict
+from iolopt.report.compare.verdict import gross_errors, subgroup_findings, verdict
 from iolopt.report.compare.words import counted, listed, metric_words
 
 MEASURES = {"al": "axial length", "k": "corneal power (at the index 1.3375)", "acd": "anterior chamber depth"}
@@ -25,7 +25,10 @@ def methods_paragraph(run: Comparison) -> str:
 
 
 def results_paragraphs(run: Comparison) -> list[str]:
-    return [" ".join(filter(None, [*verdict(group, run.settings), gross_errors(group)])) for group in run.groups]
+    return [
+        " ".join(filter(None, [*verdict(group, run.settings), *subgroup_findings(group), gross_errors(group)]))
+        for group in run.groups
+    ]
 
 
 def _eyes(run: Comparison) -> Iterator[str]:
@@ -89,7 +92,8 @@ def _tests(run: Comparison) -> Iterator[str]:
         f"Formulas were compared on the same eyes, after zeroing, {errors}. They were ranked by the "
         f"{metric_words(run.settings.compare.rank_by)}. Pairs were compared in SD by the Morgan-Pitman test with an "
         "HC4 standard error; in RMS and mean absolute error, and in mean error before zeroing, by a symmetric "
-        f"bootstrap-t test; in median absolute error by a percentile bootstrap ({run.resamples} resamples each); and "
+        f"bootstrap-t test; in median absolute error by a percentile bootstrap "
+        f"(at least {run.resamples} resamples each); and "
         "in shares by McNemar's test with continuity correction. P-values are two-sided and adjusted within each "
         f"metric by Hommel's method (Holm's for shares), with significance at {1 - run.settings.level:g}. Absolute "
         "errors were also compared by Friedman's test, followed by Wilcoxon's signed-rank tests with Bonferroni's "

@@ -73,7 +73,7 @@ def _table(comparison: SolverComparison, objective: str) -> Table:
             "Iterations": str(run.iterations),
             "Function evaluations": str(run.evaluations),
             "Gradient evaluations": str(run.gradient_evaluations),
-            f"Final {objective} (D)": show(run.objective, ".6f"),
+            f"Final {OBJECTIVES[objective].minimised(len(run.constants))} (D)": show(run.objective, ".6f"),
             **{name: show(value, ".4f") for name, value in run.constants.items()},
             "At the optimum": _yes(run.reached_optimum),
             "Time (s)": f"{run.seconds:.3f}",

@@ -1,5 +1,7 @@
 """One group's answer in plain words."""
 
+from collections.abc import Iterator
+
 from iolopt.analyses.cohort import group_title
 from iolopt.analyses.compare.results import GroupComparison, Ranking, Result
 from iolopt.report.common import level_text
@@ -10,7 +12,8 @@ from iolopt.stats.metric_intervals import SHARES
 
 def verdict(group: GroupComparison, settings: Settings) -> list[str]:
     """Which did best, and by how much."""
-    subject = f"{group_title(group.group)} ({counted(group.eyes, 'eye')} of {counted(group.patients, 'patient')})"
+    patients = f" of {counted(group.patients, 'patient')}" if group.patients < group.eyes else ""
+    subject = f"{group_title(group.group)} ({counted(group.eyes, 'eye')}{patients})"
     ranking = group.ranking
     if ranking is None:
         return [f"{subject}: {why_unranked(group)}."]
@@ -19,6 +22,13 @@ def verdict(group: GroupComparison, settings: Settings) -> list[str]:
         f"{subject}: {_conclusion(group, ranking, settings.compare.rank_by)}",
         " ".join(_lead(group, ranking.order[0], rival, settings) for rival in rivals),
     ]
+
+
+def subgroup_findings(group: GroupComparison) -> Iterator[str]:
+    """For each subgroup in which some formula did worse."""
+    for subgroup in group.subgroups:
+        if (ranking := subgroup.ranking) and len(best := [ranking.order[0], *ranking.tied]) < len(ranking.order):
+            yield f"For {subgroup.title} ({subgroup.eyes} eyes), the best was {listed(titles(group, best), 'or')}."
 
 
 def why_unranked(group: GroupComparison) -> str:
@@ -99,6 +109,8 @@ def _conclusion(group: GroupComparison, ranking: Ranking, metric: str) -> str:
 def _lead(group: GroupComparison, first: str, rival: str, settings: Settings) -> str:
     metric = "rms" if settings.compare.rank_by in SHARES else settings.compare.rank_by
     error, share = group.pair(rival, first, metric), group.pair(first, rival, "within_0.5")
+    if error.p == 1 and abs(error.difference) < 1e-9:
+        return f"{group.result(rival).title} has the very same errors."
     lower, more = error.difference >= 0, share.difference >= 0
     if not lower:
         error = group.pair(first, rival, metric)

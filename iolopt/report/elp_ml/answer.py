@@ -53,7 +53,9 @@ def _verdict(results: Sequence[Result]) -> Paragraph:
         )
     if kept:
         sentences.append(f"For {_titles(kept)}, keep the formula: learning gave no clear gain.")
-    return Paragraph(f"{group_title(results[0].group)}: {' '.join(sentences) or 'Nothing could be learned.'}")
+    return Paragraph(
+        f"{group_title(results[0].group)}: {' '.join(sentences) or 'Nothing could be learned.'}", headline=True
+    )
 
 
 def _flags(results: Sequence[Result]) -> list[Paragraph]:

@@ -28,11 +28,13 @@ def figures(run: Comparison) -> list[Figure]:
     ranked = [(group.group, (group, group.ranking.order)) for group in run.groups if group.ranking]
     for title, (group, order) in largest(ranked):
         results = [group.result(name) for name in order]
-        drawn += [_absolute_errors(title, results), _shares(title, results)]
+        # In the order of the run, so that a formula has the same marks in every group.
+        listed = [result for result in group.results if result.formula in order]
+        drawn += [_absolute_errors(title, listed), _shares(title, results)]
         if len(results) > 1 and group.pairs:
             drawn.append(_differences(title, group, results, run))
         if group.subgroups:
-            drawn.append(_subgroups(title, group, results, run))
+            drawn.append(_subgroups(title, group, listed, run))
     return drawn
 
 

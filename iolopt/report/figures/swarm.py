@@ -6,6 +6,7 @@ import numpy as np
 
 from iolopt.analyses.cohort import group_title
 from iolopt.analyses.compare.results import SolverComparison
+from iolopt.fitting.objectives import OBJECTIVES
 from iolopt.report.common import formula_title
 from iolopt.report.figures.figure import BLUE, GREY, ORANGE, Canvas, Figure, legend, line_style
 
@@ -20,9 +21,10 @@ def swarm_figures(comparisons: Sequence[SolverComparison], objective: str) -> li
     drawn = []
     for comparison in triplets or first_group[:1]:
         title = f"{group_title(comparison.group)}, {formula_title(comparison.formula)}"
+        minimised = OBJECTIVES[objective].minimised(len(comparison.optimum))
         if triplets:
-            drawn.append(_flight(title, comparison, objective))
-        drawn.append(_convergence(title, comparison, objective))
+            drawn.append(_flight(title, comparison, minimised))
+        drawn.append(_convergence(title, comparison, minimised))
     return drawn
 
 
