@@ -1,0 +1,62 @@
+"""The limits of keep or change, on errors that are made to lie just either side of each."""
+
+from math import ceil
+
+import numpy as np
+import pytest
+from scipy import stats
+
+from iolopt.analyses.advice.verdict import direction, keep_or_change, reasons_to_withhold, withheld
+from iolopt.eyes import Eyes
+from iolopt.settings import Settings
+
+
+def errors(mean, scatter=0.01):
+    return mean + np.tile([-scatter, scatter], 20)
+
+
+def verdict(now, new):
+    return keep_or_change(Eyes.of(40), now, new, "A = 118.60", "A = 119.00", Settings())
+
+
+@pytest.mark.parametrize("sign", [1, -1])
+@pytest.mark.parametrize(
+    ("now", "new", "words"),
+    [(0.124, 0, "under the 0.125 D"), (0.126, 0, "Change"), (0.3, 0.24, "leave most"), (0.3, 0.235, "Change")],
+)
+def test_a_change_needs_an_eighth_of_a_dioptre_and_must_remove_half_of_that(now, new, words, sign):
+    assert words in verdict(errors(sign * now), errors(sign * new)).sentence
+
+
+@pytest.mark.parametrize(("p", "advice"), [(0.049, "change"), (0.051, "keep")])
+def test_a_change_needs_p_under_5_per_cent(p, advice):
+    assert verdict(errors(stats.t.isf(p / 2, 39) / 39**0.5, 1), errors(0, 1)).advice == advice
+
+
+def test_the_sentence_of_a_change_worked_by_hand():
+    # The standard error is 0.24 / √39, and t is 2.023.
+    assert verdict(errors(0.3, 0.24), np.tile([0.55, -0.15, -0.2, -0.2], 10)).sentence == (
+        "Change to A = 119.00. With today's constants, eyes end 0.30 D more hyperopic than predicted "
+        "(95 % interval +0.22 to +0.38 D, 40 eyes). On new patients, a change should take the mean absolute error "
+        "from 0.30 to 0.28 D, and the eyes within 0.5 D from 50 to 75 %."
+    )
+    assert (direction(-0.0055), direction(0.0045)) == ("0.01 D more myopic", "neither more hyperopic nor more myopic")
+
+
+@pytest.mark.parametrize(("gain", "nothing"), [(0.0045, True), (0.0055, False)])
+def test_a_gain_that_rounds_to_zero_is_none(gain, nothing):
+    assert ("gain nothing" in verdict(errors(0, 0.3), errors(0, 0.3 - gain)).sentence) == nothing
+
+
+def test_more_eyes_are_asked_for_only_where_they_are_needed():
+    needed = ceil((stats.norm.ppf(0.975) * errors(0, 0.5).std(ddof=1) / 0.1) ** 2)
+    assert f"About {needed} eyes" in verdict(errors(0, 0.5), errors(0, 0.5)).sentence
+    precise = verdict(errors(0), errors(0))
+    assert (precise.eyes_needed, "About" in precise.sentence) == (20, False)
+    assert withheld(20, ["A reason."], Settings()).sentence == "No advice. A reason."
+
+
+@pytest.mark.parametrize(("automatic", "patients", "reasons"), [(4, 10, 0), (5, 10, 1), (4, 9, 1)])
+def test_advice_needs_ten_patients_and_at_most_a_tenth_of_automatic_refractions(automatic, patients, reasons):
+    eyes = Eyes.of(40, automatic_refraction=np.arange(40) < automatic, patient=np.arange(40) % patients)
+    assert len(reasons_to_withhold(eyes, Settings())) == reasons
