@@ -60,7 +60,9 @@ def point_to(folder: Path, link: Path) -> None:
         pending.symlink_to(folder.name, target_is_directory=True)
         pending.replace(link)
     except OSError:  # Windows and many network drives allow no links
-        pending.unlink(missing_ok=True)
+        for stale in (pending, link):
+            if stale.is_symlink():  # a copy would go through it, into an earlier run
+                stale.unlink()
 
         def copy(new: Path) -> None:
             for name in _manifest(folder):

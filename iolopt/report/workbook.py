@@ -21,7 +21,7 @@ MOST_CELLS = 100_000
 WIDEST_COLUMN = 60
 SUMMARY_COLUMNS = 10
 LINE_HEIGHT = 15
-BOLD, TITLE = Font(bold=True), Font(bold=True, size=14)
+BOLD, TITLE = Font("Calibri", size=11, bold=True), Font("Calibri", size=14, bold=True)
 WRAPPED, RIGHT = Alignment(wrap_text=True, vertical="top"), Alignment(horizontal="right")
 INDENTED = Alignment(horizontal="left", indent=1)  # keeps text off the number to its left
 

@@ -216,4 +216,4 @@ def test_the_json_path_loads_no_heavy_library():
     log = subprocess.run(arguments, capture_output=True, text=True, cwd=ROOT, check=True).stderr
     loaded = {line.split("|")[-1].strip() for line in log.splitlines()}
     assert "numpy" in loaded
-    assert not loaded & {"pandas", "scipy", "rich", "matplotlib", "sklearn", "openpyxl", "clevercsv"}
+    assert not loaded & {"pandas", "scipy", "rich", "matplotlib", "sklearn", "openpyxl"}

@@ -56,6 +56,21 @@ def test_latest_is_a_copy_where_there_are_no_links(monkeypatch):
         assert formulas_in("results/latest") == [formula]
 
 
+def test_a_link_that_cannot_be_replaced_is_never_written_through(monkeypatch):
+    iolopt(*QUICK, "-f", "srkt")
+    replace = Path.replace
+
+    def as_on_windows(path, target):
+        if path.is_symlink():
+            raise PermissionError(errno.EACCES, "not allowed")
+        return replace(path, target)
+
+    monkeypatch.setattr(Path, "replace", as_on_windows)
+    assert iolopt(*QUICK, "-f", "haigis").status == 0
+    assert sorted(map(formulas_in, Path("results").glob("2*"))) == [["haigis"], ["srkt"]]
+    assert formulas_in("results/latest") == ["haigis"]
+
+
 def test_out_replaces_an_earlier_run_and_keeps_every_other_file():
     iolopt(*QUICK, "--constants", "A=119", "-o", "out")
     written("mine", "out/notes.csv")

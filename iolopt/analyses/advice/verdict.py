@@ -108,10 +108,10 @@ def direction(dioptres: float) -> str:
 
 
 def _finding(offset: Offset, level: float) -> str:
-    low, high = offset.interval
+    low, high = (f"{end:+.2f}" if abs(end) >= 0.005 else "0.00" for end in offset.interval)
     return (
         f"With today's constants, eyes end {direction(offset.dioptres)} than predicted "
-        f"({100 * level:g} % interval {low:+.2f} to {high:+.2f} D, {offset.eyes} eyes)."
+        f"({100 * level:g} % interval {low} to {high} D, {offset.eyes} eyes)."
     )
 
 
