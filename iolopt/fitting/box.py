@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from iolopt.arrays import Floats
+from iolopt.arrays import Bools, Floats
 
 
 def bounded_minimum(hessian: Floats, pull: Floats, lower: Floats, upper: Floats) -> Floats:
@@ -10,12 +10,10 @@ def bounded_minimum(hessian: Floats, pull: Floats, lower: Floats, upper: Floats)
     step: Floats = np.linalg.solve(hessian, pull[..., None])[..., 0].astype(float, copy=False)
     if ((lower <= step) & (step <= upper)).all():
         return step
-    rows, identity = np.arange(len(pull)), np.eye(pull.shape[1])
+    rows = np.arange(len(pull))
     step, held = np.zeros_like(pull), np.zeros(pull.shape, dtype=bool)
     for _ in range(6 * pull.shape[1]):
-        system = np.where(held[:, :, None] | held[:, None, :], identity, hessian)
-        remaining = np.where(held, 0, pull - np.vecdot(hessian, step[:, None]))
-        move = np.linalg.solve(system, remaining[..., None])[..., 0]
+        move = move_of_the_free(hessian, pull, step, held)
         room = np.where(move > 0, upper, lower) - step
         share = np.divide(room, move, out=np.full_like(move, np.inf), where=move != 0)
         blocker = share.argmin(axis=1)
@@ -30,3 +28,10 @@ def bounded_minimum(hessian: Floats, pull: Floats, lower: Floats, upper: Floats)
         if not (blocked | released).any():
             break
     return step
+
+
+def move_of_the_free(hessian: Floats, pull: Floats, x: Floats, held: Bools) -> Floats:
+    """From x to the minimum of the same quadratic, with the held coordinates staying as they are."""
+    system = np.where(held[:, :, None] | held[:, None, :], np.eye(pull.shape[1]), hessian)
+    remaining = np.where(held, 0, pull - np.vecdot(hessian, x[:, None]))
+    return np.linalg.solve(system, remaining[..., None])[..., 0].astype(float, copy=False)

@@ -7,7 +7,7 @@ from itertools import islice
 import numpy as np
 
 from iolopt.arrays import Floats
-from iolopt.fitting.box import bounded_minimum
+from iolopt.fitting.box import move_of_the_free
 from iolopt.fitting.problem import Problem, Solution, SwarmHistory
 from iolopt.settings import Settings
 from iolopt.settings.solvers import SwarmSettings
@@ -79,12 +79,13 @@ def fly(problem: Problem, options: SwarmSettings, positions: Floats, rng: np.ran
 
 
 def _slide_along_walls(problem: Problem, positions: Floats, velocities: Floats) -> Floats:
-    """The nearest moves that stay in the box. Clipping one constant alone would leave the valley."""
-    lower, upper = problem.lower - positions, problem.upper - positions
-    if np.all((lower <= velocities) & (velocities <= upper)):
+    """Stop at a wall, and let the other constants make up for it. Clipping one alone would leave the valley."""
+    allowed = np.clip(velocities, problem.lower - positions, problem.upper - positions)
+    stopped = allowed != velocities
+    if not stopped.any():
         return velocities
     metric = problem.whitening @ problem.whitening.T
-    return bounded_minimum(metric[None], velocities @ metric, lower, upper)
+    return allowed + move_of_the_free(metric, velocities @ metric, allowed, stopped)
 
 
 def _reason_to_stop(costs: list[float], spreads: list[float], options: SwarmSettings) -> str | None:

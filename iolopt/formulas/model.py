@@ -31,10 +31,14 @@ class LensModel:
     offsets: Floats
 
     def position(self, constants: Floats) -> Floats:
-        return self.base + constants @ self.terms
+        position = constants @ self.terms
+        position += self.base
+        return position
 
     def predict(self, constants: Floats) -> Floats:
-        return self.optics.refraction(self.position(constants)) + self._offset(constants)
+        refraction = self.optics.refraction(self.position(constants))
+        refraction += self._offset(constants)
+        return refraction
 
     def jacobian(self, constants: Floats) -> Floats:
         slope = self.optics.slope(self.position(constants))
