@@ -1,6 +1,6 @@
 from validation.page import run
 
-STUDIES = ("ratios", "commands", "reading")
+STUDIES = ("ratios", "commands", "objectives", "reading")
 
 if __name__ == "__main__":
     run("benchmarks", STUDIES, "speed.md")

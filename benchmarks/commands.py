@@ -4,35 +4,28 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any, get_args
+from typing import Any
 
 import iolopt as api
 from benchmarks.reading import write_messy
-from benchmarks.timing import best_of, cohort, iolopt, write_tidy
-from iolopt.settings import ObjectiveName
+from benchmarks.timing import cohort, iolopt, seconds_for, write_tidy
 from validation.study import Finding
 
 SIZES = (100, 888, 10_000, 100_000)
 HEADER = [f"{count:,} eyes" for count in SIZES]
 COMMANDS = ("check", "optimise", "bootstrap", "compare", "elp-ml", "predict")
 MANY_GROUPS, EYES_IN_GROUPS = 300, 10_000
-QUICK = 2.0  # a run shorter than this many seconds is repeated
-
-
-def _seconds(task: Callable[[], object]) -> float:
-    (first,) = best_of(1, task)
-    return first if first > QUICK else min(first, *best_of(2, task))
 
 
 def _command_line(command: str, path: Path, *options: object) -> float:
     given = ["--constants", "A=119.2"] if command == "predict" else []
-    return _seconds(iolopt(command, path, *given, *options))
+    return seconds_for(iolopt(command, path, *given, *options))
 
 
 def _both_ways(command: str, path: Path) -> str:
     function = getattr(api, command.replace("-", "_"))
     given: dict[str, Any] = {"current": {"srkt": {"A": 119.2}}} if command == "predict" else {}
-    return f"{_command_line(command, path, '--json'):.2f} / {_seconds(partial(function, path, **given)):.2f}"
+    return f"{_command_line(command, path, '--json'):.2f} / {seconds_for(partial(function, path, **given)):.2f}"
 
 
 def _sample(folder: Path, count: int) -> str:
@@ -43,7 +36,7 @@ def _sample(folder: Path, count: int) -> str:
             path.unlink(missing_ok=True)
             write()
 
-        return _seconds(task)
+        return seconds_for(task)
 
     return f"{fresh(iolopt('sample', path, '--eyes', count)):.2f} / {fresh(partial(api.sample, path, count)):.2f}"
 
@@ -101,25 +94,8 @@ def _limits(folder: Path) -> Finding:
     )
 
 
-def _objectives(paths: Sequence[Path]) -> Finding:
-    rows = [
-        [
-            f"`{name}`",
-            *(f"{_seconds(partial(api.optimise, path, formulas=['haigis'], objective=name)):.2f}" for path in paths),
-            f"{_seconds(partial(api.bootstrap, paths[1], formulas=['haigis'], objective=name)):.2f}",
-        ]
-        for name in get_args(ObjectiveName)
-    ]
-    return Finding(
-        "Each objective",
-        "Seconds for `optimise()` with Haigis, with reading and intervals, and for `bootstrap()` on 888 eyes.",
-        ["Objective", *HEADER, "1,000 resamples"],
-        rows,
-    )
-
-
 def findings() -> list[Finding]:
     with TemporaryDirectory() as name:
         folder = Path(name)
         paths = [write_tidy(folder / f"{count}.csv", cohort(count)) for count in SIZES]
-        return [_limits(folder), _sizes(folder, paths), _kinds_of_run(folder, paths[2]), _objectives(paths)]
+        return [_limits(folder), _sizes(folder, paths), _kinds_of_run(folder, paths[2])]

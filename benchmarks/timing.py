@@ -15,6 +15,7 @@ from iolopt.simulation import Clinic
 
 # Nothing was tuned on this seed.
 SEED = 8128
+QUICK = 2.0  # a run shorter than this many seconds is repeated
 
 
 def cohort(count: int, lenses: int = 1) -> Eyes:
@@ -37,6 +38,11 @@ def best_of(repeats: int, *tasks: Callable[[], object]) -> list[float]:
         return perf_counter() - began
 
     return np.min([[seconds(task) for task in tasks] for _ in range(repeats)], axis=0).tolist()
+
+
+def seconds_for(task: Callable[[], object]) -> float:
+    (first,) = best_of(1, task)
+    return first if first > QUICK else min(first, *best_of(2, task))
 
 
 def python(*arguments: object) -> Callable[[], bytes]:

@@ -120,7 +120,8 @@ def findings() -> list[Finding]:
         ),
         _table(
             "90 % intervals of `optimise`, for the other objectives",
-            "The same with 300 cohorts, so each share is uncertain by about 3 points.",
+            "The same with 300 cohorts, so each share is uncertain by about 3 points. A share above the target "
+            "means that the intervals are wider than they need to be.",
             rough_sizes,
             others,
             list(others),

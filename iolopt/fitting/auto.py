@@ -7,7 +7,7 @@ import numpy as np
 from iolopt.fitting.newton import Fits, gauss_newton, least_absolute
 from iolopt.fitting.objectives import OBJECTIVES
 from iolopt.fitting.problem import Problem, Solution
-from iolopt.fitting.search import THOROUGH, search
+from iolopt.fitting.search import MODERATE, THOROUGH, search
 from iolopt.fitting.swarm import particle_swarm
 from iolopt.formulas.model import LensModel
 from iolopt.settings import Settings
@@ -26,7 +26,9 @@ def _from_start(problem: Problem, seed: int) -> Solution:
     rough = gauss_newton(replace(problem, objective=OBJECTIVES["rms"]), problem.start).constants[0]
     if problem.objective.name == "mae":
         return _solution(least_absolute(problem, rough))
-    return search(problem, rough, THOROUGH, np.random.default_rng(seed))
+    return search(
+        problem, rough, MODERATE if problem.objective.name == "median" else THOROUGH, np.random.default_rng(seed)
+    )
 
 
 def _black_box(problem: Problem, settings: Settings) -> Solution:

@@ -30,6 +30,8 @@ class Effort:
 
 
 THOROUGH = Effort(((60, 50), (60, 25), (48, 25), (36, 25), (24, 25), (16, 25), (10, 30), (6, 40), (4, 40)), 0.55, True)
+# With the median held at zero, the rms is only faintly rough.
+MODERATE = Effort(((16, 30), (12, 20), (6, 20), (3, 20)), 0.4, True)
 # A resample's answer is needed only to a small part of its scatter.
 QUICK = Effort(((3, 40), (3, 20), (2, 20), (1, 25)), 0.35, False)
 
