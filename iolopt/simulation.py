@@ -129,7 +129,8 @@ class Clinic:
             **biometry,
             target=_targets(biometry["al"][~second], rng)[patient],
             female=(rng.random(patients) < 0.56)[patient].astype(float),
-            surgery_date=np.datetime64(self.first_day) + first_surgery[patient] + 14 * second,
+            surgery_date=np.datetime64(self.first_day)
+            + (first_surgery[patient] + 14 * second).astype("timedelta64[D]"),
             patient=patient,
             side=np.where(right_first[patient] != second, "OD", "OS").astype(object),
             source=np.full(count, Source("simulated")),

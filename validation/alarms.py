@@ -35,7 +35,7 @@ def stable_year(monthly_eyes: int, earlier_months: int, seed: int) -> list[bool]
     months = earlier_months + 12
     eyes = replace(CLINIC, days=30 * months).simulate(monthly_eyes * months, seed)
     eyes = replace(eyes, labels={"lens": np.array(LENSES, dtype=object)[eyes.patient % len(LENSES)]})
-    ends = np.datetime64(CLINIC.first_day) + 30 * np.arange(earlier_months + 1, months + 1)
+    ends = np.datetime64(CLINIC.first_day) + np.timedelta64(30, "D") * np.arange(earlier_months + 1, months + 1)
     raised = set().union(*(alarms(eyes.take(eyes.surgery_date < end)) for end in ends))
     return ["change" in raised, "drift" in raised, bool(raised)]
 

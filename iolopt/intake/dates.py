@@ -60,7 +60,7 @@ def chosen_day(value: str | datetime.date, option: str, order: DateOrder | None)
     written = text(value)
     if re.fullmatch(r"\d{4}(-(0[1-9]|1[0-2]))?", written):
         period = np.datetime64(written)
-        return (period + 1).astype("datetime64[D]") - 1 if option == "until" else period.astype("datetime64[D]")
+        return _last_day(period) if option == "until" else period.astype("datetime64[D]")
     span = r"(?:the )?(?:last |past )?(\d{1,4})? ?(d|days?|w|weeks?|m|months?|y|years?)(?: ago)?|today"
     if found := re.fullmatch(span, plain(written)):
         return _before_today(int(found[1] or 1), found[2][0]) if found[2] else _before_today(0, "d")
@@ -80,9 +80,15 @@ def _orders_shown(readings: Iterable[tuple[Day, Day]]) -> set[DateOrder]:
 def _before_today(amount: int, unit: str) -> np.datetime64:
     today = datetime.date.today()
     if unit in "dw":
-        return np.datetime64(today) - amount * (7 if unit == "w" else 1)
-    month = np.datetime64(today, "M") - amount * (12 if unit == "y" else 1)
-    return min(month.astype("datetime64[D]") + today.day - 1, (month + 1).astype("datetime64[D]") - 1)
+        return np.datetime64(today) - np.timedelta64(amount * (7 if unit == "w" else 1), "D")
+    month = np.datetime64(today, "M") - np.timedelta64(amount * (12 if unit == "y" else 1), "M")
+    return min(month + np.timedelta64(today.day - 1, "D"), _last_day(month))
+
+
+def _last_day(period: Any) -> np.datetime64:
+    """Of a month or a year."""
+    length: Any = np.datetime_data(period.dtype)[0]
+    return period + np.timedelta64(1, length) - np.timedelta64(1, "D")
 
 
 def _readings(cell: Any) -> tuple[Day, Day]:

@@ -11,7 +11,7 @@ from iolopt.errors import InputError
 
 Values = NDArray[Any]
 
-BLANKS: dict[str, Any] = {"f": np.nan, "M": np.datetime64("NaT"), "O": "", "i": -1, "b": False}
+BLANKS: dict[str, Any] = {"f": np.nan, "M": np.datetime64("NaT", "D"), "O": "", "i": -1, "b": False}
 SIDES = ("OD", "OS")
 # A column's name starts with one of these, or else it is a name of spellings.COLUMNS.
 LABEL, PREDICTION, VERDICT = "label:", "prediction:", "verdict:"

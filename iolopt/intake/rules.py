@@ -92,7 +92,7 @@ def in_follow_up(days: Floats, settings: Settings) -> Bools:
 def _newest(dates: Dates) -> datetime.date | None:
     """A date in the future is a plan or a slip, and would make every other surgery look old."""
     known = dates[~np.isnat(dates)]
-    credible = known[known <= np.datetime64(datetime.date.today()) + 1]
+    credible = known[known <= np.datetime64(datetime.date.today() + datetime.timedelta(1))]
     return (credible if 2 * len(credible) > len(known) else known).max().item() if len(known) else None
 
 
