@@ -14,7 +14,6 @@ from iolopt.analyses.resampling import METRICS, TRENDS, Resamples, resample, tre
 from iolopt.analyses.result import Intervals, certainty
 from iolopt.analyses.typical_eyes import NAMED_LENGTHS, typical_model
 from iolopt.arrays import Floats
-from iolopt.fitting.rounding import round_constants
 from iolopt.formulas.formula import Formula
 from iolopt.intake.read import Data
 from iolopt.settings import Settings
@@ -138,8 +137,7 @@ def bootstrap_result(fit: Fit[Formula], settings: Settings) -> BootstrapResult:
     if fit.solution is None:
         return result
     constants = fit.solution.constants
-    rounded = None if fit.doubts else formula.named(round_constants(formula, fit.problem, constants))
-    result = replace(result, constants=formula.named(constants), rounded=rounded, metrics=summarise(fit.errors))
+    result = replace(result, constants=fit.constants, rounded=fit.rounded, metrics=summarise(fit.errors))
     resamples = resample(fit, constants, settings) if fit.patient.max() + 1 >= FEWEST_PATIENTS else None
     if resamples is None or resamples.converged.sum() < 2:
         return replace(result, flags=[*result.flags, "There are too few patients or sound refits to resample."])

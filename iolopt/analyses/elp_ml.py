@@ -24,7 +24,6 @@ from iolopt.elp.training import Trainer
 from iolopt.elp.trial import Trial, run_trials
 from iolopt.elp.verdict import ArmGain, LearningCurve, Reliance, arm_gains, learning_curve, recommend, reliance
 from iolopt.eyes import Eyes
-from iolopt.fitting.rounding import round_constants
 from iolopt.formulas.formula import LensFormula
 from iolopt.intake.read import Data
 from iolopt.settings import Settings
@@ -115,18 +114,17 @@ def _group_results(group: Group, formulas: list[LensFormula], settings: Settings
 
 
 def _fitted(fit: Fit[LensFormula], eyes: Eyes, splits: Splits) -> Result:
-    formula, solution = fit.formula, fit.solution
+    formula, rounded = fit.formula, fit.rounded
     able = eyes.has(formula.needs)
-    trusted = solution if not fit.doubts else None
     return Result(
         group=fit.group.labels,
         formula=formula.name,
         eyes=int(able.sum()),
-        constants=formula.named(solution.constants) if solution else None,
-        rounded=formula.named(round_constants(formula, fit.problem, trusted.constants)) if trusted else None,
+        constants=fit.constants,
+        rounded=rounded,
         flags=fit.doubts or _too_few_patients(eyes, able & splits.kept, able & splits.scored),
         notes=formula.notes(fit.eyes),
-        recommended="original" if trusted else None,
+        recommended="original" if rounded else None,
         fit=fit,
     )
 

@@ -13,6 +13,7 @@ from iolopt.errors import InputError
 from iolopt.eyes import Eyes
 from iolopt.fitting.objectives import OBJECTIVES
 from iolopt.fitting.problem import Problem, Solution
+from iolopt.fitting.rounding import round_constants
 from iolopt.fitting.solve import check_solver, solve
 from iolopt.formulas import FORMULAS
 from iolopt.formulas.formula import Formula
@@ -32,6 +33,17 @@ class Fit(Generic[AnyFormula]):
     problem: Problem
     solution: Solution | None  # None where no fit was possible
     doubts: list[str]  # any one of these rules out typing the constants into a biometer
+
+    @property
+    def constants(self) -> dict[str, float] | None:
+        return self.formula.named(self.solution.constants) if self.solution else None
+
+    @property
+    def rounded(self) -> dict[str, float] | None:
+        """As a biometer takes them, or None if the fit is in doubt."""
+        if self.solution is None or self.doubts:
+            return None
+        return self.formula.named(round_constants(self.formula, self.problem, self.solution.constants))
 
     @cached_property
     def errors(self) -> Floats:

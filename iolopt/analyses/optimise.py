@@ -17,6 +17,7 @@ from iolopt.analyses.describe import Description, describe
 from iolopt.analyses.fit import Fit, fit_group, prepare_fitting
 from iolopt.analyses.report import Report
 from iolopt.analyses.result import Result, result_of
+from iolopt.fitting.objectives import OBJECTIVES
 from iolopt.formulas import FORMULAS
 from iolopt.formulas.formula import Formula
 from iolopt.intake.read import Data
@@ -79,7 +80,7 @@ def _with_those_in_use(cohort: Cohort[Formula], settings: Settings) -> list[Form
     formulas = {formula.name: formula for formula in cohort.formulas}
     for current in every_current(settings):
         for formula in filter(None, map(FORMULAS.get, current)):
-            if cohort.eyes.has(formula.needs).any() and settings.objective not in ("sd", "interval"):
+            if cohort.eyes.has(formula.needs).any() and not OBJECTIVES[settings.objective].needs_several_constants:
                 formulas.setdefault(formula.name, formula)
     return list(formulas.values())
 

@@ -14,7 +14,6 @@ from iolopt.analyses.report import DETAIL
 from iolopt.analyses.typical_eyes import NAMED_LENGTHS, typical_model
 from iolopt.arrays import Floats
 from iolopt.fitting.problem import Solution
-from iolopt.fitting.rounding import round_constants
 from iolopt.fitting.uncertainty import uncertainty
 from iolopt.formulas.cornea import Cornea
 from iolopt.formulas.formula import Formula
@@ -86,7 +85,6 @@ def result_of(fit: Fit[Formula], recent: Fit[Formula], practice: Practice, setti
     mismatches = list(dict.fromkeys([check.sentence for check in checks if check.cause] + practice.wrong_index))
     # With the wrong cornea or formula, the fitted constant would be wrong in the clinic's calculator too.
     transfers = not practice.wrong_index and all(check.cause in (None, "another constant") for check in checks)
-    trusted = solution if transfers and not fit.doubts else None
     recommended, errors_new = recommend(recent, held, settings) if transfers and not recent.doubts else (None, None)
 
     verdict = None
@@ -104,8 +102,8 @@ def result_of(fit: Fit[Formula], recent: Fit[Formula], practice: Practice, setti
         group=fit.group.labels,
         formula=formula.name,
         eyes=len(eyes),
-        constants=formula.named(solution.constants) if solution else None,
-        rounded=formula.named(round_constants(formula, fit.problem, trusted.constants)) if trusted else None,
+        constants=fit.constants,
+        rounded=fit.rounded if transfers else None,
         intervals=intervals,
         prediction_margins=margins,
         metrics=summarise(fit.errors) if solution else None,

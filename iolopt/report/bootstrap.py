@@ -12,10 +12,9 @@ from iolopt.analyses.typical_eyes import NAMED_LENGTHS
 from iolopt.report.common import (
     METRICS,
     constants_text,
-    formula_column,
     formula_title,
-    group_column,
     level_text,
+    naming,
     remarks,
 )
 from iolopt.report.document import Column, Document, Paragraph, Table, columns_of
@@ -70,10 +69,6 @@ def _half_width(summary: Resampled, length: str) -> float:
     return (high - low) / 2
 
 
-def _whose(results: Sequence[BootstrapResult]) -> list[Column]:
-    return [group_column([result.group for result in results]), formula_column([result.formula for result in results])]
-
-
 def _spread_columns(spreads: Sequence[Spread]) -> list[Column]:
     column = columns_of(spreads)
     return [
@@ -93,7 +88,7 @@ def _constants(done: Done, note: str) -> Table:
     rows = [(result, *item) for result, summary in done for item in summary.constants.items()]
     names = [name if result.rounded else f"{name} (flagged)" for result, name, _ in rows]
     columns = [
-        *_whose([row[0] for row in rows]),
+        *naming([row[0] for row in rows]),
         Column("constant", "Constant", names),
         *_spread_columns([row[2] for row in rows]),
     ]
@@ -101,7 +96,7 @@ def _constants(done: Done, note: str) -> Table:
 
 
 def _margins(done: Done, level: str) -> Table:
-    columns = _whose([result for result, _ in done]) + [
+    columns = naming([result for result, _ in done]) + [
         Column(name, f"{name.title()} ({length:g} mm)", [_half_width(summary, name) for _, summary in done], ".3f")
         for name, length in NAMED_LENGTHS.items()
     ]
@@ -113,7 +108,7 @@ def _predictions(done: Done) -> Table:
     rows = [(result, margin) for result, summary in done for margin in summary.predictions.values()]
     column = columns_of(margin for _, margin in rows)
     columns = [
-        *_whose([result for result, _ in rows]),
+        *naming([result for result, _ in rows]),
         column("al", "AL (mm)", lambda row: row.al, ".1f"),
         column("sd", "SD", lambda row: row.sd, ".3f"),
         *_ends([margin.interval for _, margin in rows], "+.3f"),
@@ -126,7 +121,7 @@ def _correlations(done: Done) -> Table:
     rows = [(result, *item) for result, summary in done for item in summary.correlations.items()]
     column = columns_of(rows)
     columns = [
-        *_whose([row[0] for row in rows]),
+        *naming([row[0] for row in rows]),
         column("constants", "Constants", lambda row: row[1]),
         column("correlation", "Correlation", lambda row: row[2], "+.3f"),
     ]
@@ -137,7 +132,7 @@ def _correlations(done: Done) -> Table:
 def _metrics(done: Done) -> Table:
     rows = [(result, *item) for result, summary in done for item in summary.metrics.items()]
     names = Column("metric", "Error", [METRICS[name][0] for _, name, _ in rows])
-    columns = [*_whose([row[0] for row in rows]), names, *_spread_columns([row[2] for row in rows])]
+    columns = [*naming([row[0] for row in rows]), names, *_spread_columns([row[2] for row in rows])]
     return Table("Errors of the original eyes with each resample's constants (D)", columns, name="metrics")
 
 
@@ -145,7 +140,7 @@ def _trends(done: Done, level: str) -> Table:
     rows = [(result, *item) for result, summary in done for item in summary.trends.items()]
     column = columns_of(rows)
     columns = [
-        *_whose([row[0] for row in rows]),
+        *naming([row[0] for row in rows]),
         column("measure", "Against", lambda row: measure_title(row[1])),
         column("intercept", "Intercept (D)", lambda row: row[2].intercept, "+.3f"),
         column("slope", "Slope", lambda row: row[2].slope, "+.4f"),
@@ -158,7 +153,7 @@ def _trends(done: Done, level: str) -> Table:
 def _refits(done: Done) -> Table:
     column = columns_of(summary for _, summary in done)
     columns = [
-        *_whose([result for result, _ in done]),
+        *naming([result for result, _ in done]),
         column("resamples", "Resamples", lambda row: row.resamples, "d"),
         column("failed", "Failed", lambda row: row.failed, "d"),
         column("on_bound", "Ended on a bound", lambda row: row.on_bound, "d"),
@@ -172,7 +167,7 @@ def _resamples(results: Sequence[BootstrapResult]) -> Table:
     size = len(drawn[0][1].converged)
     columns = [
         Column(whose.key, whose.label, np.repeat(np.array(whose.values, dtype=object), size))
-        for whose in _whose([result for result, _ in drawn])
+        for whose in naming([result for result, _ in drawn])
     ]
     converged = np.concatenate([resamples.converged for _, resamples in drawn])
     columns += [

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
@@ -60,6 +61,11 @@ def group_column(groups: Sequence[Mapping[str, str]]) -> Column:
 
 def formula_column(names: Sequence[str]) -> Column:
     return Column("formula", "Formula", [formula_title(name) for name in names])
+
+
+def naming(results: Sequence[Any]) -> list[Column]:
+    """The columns that say which group and formula each of any job's results is for."""
+    return [group_column([result.group for result in results]), formula_column([result.formula for result in results])]
 
 
 def eye_columns(eyes: Eyes, group: Mapping[str, str]) -> list[Column]:

@@ -14,7 +14,6 @@ from iolopt.analyses.compare.subgroups import compare_subgroups
 from iolopt.analyses.fit import FEWEST_EYES
 from iolopt.arrays import Floats, Ints
 from iolopt.eyes import Eyes
-from iolopt.fitting.rounding import round_constants
 from iolopt.intake.ledger import named_rows
 from iolopt.settings import Settings
 from iolopt.stats.metric_intervals import Figures
@@ -100,19 +99,14 @@ def _result(
     out_of_fold: dict[str, Figures],
 ) -> Result:
     name, fit = entrant.name, performance.fit
-    constants = rounded = None
-    if fit and fit.solution:
-        constants = fit.formula.named(fit.solution.constants)
-        if not fit.doubts:
-            rounded = fit.formula.named(round_constants(fit.formula, fit.problem, fit.solution.constants))
     return Result(
         group=group.labels,
         formula=name,
         title=entrant.title,
         outside=isinstance(entrant, OutsideColumn),
         eyes=len(group.eyes),
-        constants=constants,
-        rounded=rounded,
+        constants=fit.constants if fit else None,
+        rounded=fit.rounded if fit else None,
         metrics=as_is[name].metrics,
         metric_intervals=as_is[name].intervals,
         zeroing=performance.zeroing,

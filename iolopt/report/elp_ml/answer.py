@@ -7,9 +7,9 @@ from iolopt.analyses.cohort import group_title
 from iolopt.analyses.elp_ml import ElpMlSource, Learning, Result
 from iolopt.elp.arms import ARMS, ArmName
 from iolopt.elp.inputs import INPUTS
-from iolopt.report.common import constants_text, formula_title, interval_text, level_text
+from iolopt.report.common import constants_text, formula_title, interval_text, level_text, naming
 from iolopt.report.document import Block, Column, Paragraph, Table, columns_of
-from iolopt.report.elp_ml.rows import ARM_TITLES, naming
+from iolopt.report.elp_ml.rows import ARM_TITLES
 from iolopt.settings.elp import ElpSettings
 
 GROUPS_IN_WORDS = 6

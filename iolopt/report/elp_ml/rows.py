@@ -5,7 +5,7 @@ from typing import TypeVar
 
 from iolopt.analyses.elp_ml import Result
 from iolopt.elp.arms import ArmName
-from iolopt.report.common import formula_column, group_column
+from iolopt.report.common import naming
 from iolopt.report.document import Column, columns_of
 
 Part = TypeVar("Part")
@@ -25,7 +25,3 @@ def rows_of(
     """For a row for each part of each result: the columns that name the result, and the maker of the others."""
     rows = [(result, part) for result in results for part in parts(result)]
     return naming([result for result, _ in rows]), columns_of(part for _, part in rows)
-
-
-def naming(results: Sequence[Result]) -> list[Column]:
-    return [group_column([result.group for result in results]), formula_column([result.formula for result in results])]
