@@ -9,7 +9,7 @@ from typing import Any
 import iolopt as api
 from benchmarks.reading import write_messy
 from benchmarks.timing import cohort, iolopt, seconds_for, write_tidy
-from validation.study import Finding
+from validation.study import StudyResult
 
 SIZES = (100, 888, 10_000, 100_000)
 HEADER = [f"{count:,} eyes" for count in SIZES]
@@ -41,9 +41,9 @@ def _sample(folder: Path, count: int) -> str:
     return f"{fresh(iolopt('sample', path, '--eyes', count)):.2f} / {fresh(partial(api.sample, path, count)):.2f}"
 
 
-def _sizes(folder: Path, paths: Sequence[Path]) -> Finding:
+def _sizes(folder: Path, paths: Sequence[Path]) -> StudyResult:
     rows = [[f"`{command}`", *(_both_ways(command, path) for path in paths)] for command in COMMANDS]
-    return Finding(
+    return StudyResult(
         "Every command",
         "Seconds on a tidy CSV file with one lens and all five formulas: the command with `--json` in a new process, "
         "and then the Python function once it is loaded. `predict` has one formula, and `sample` writes a workbook.",
@@ -52,7 +52,7 @@ def _sizes(folder: Path, paths: Sequence[Path]) -> Finding:
     )
 
 
-def _kinds_of_run(folder: Path, tidy: Path) -> Finding:
+def _kinds_of_run(folder: Path, tidy: Path) -> StudyResult:
     messy, eyes = folder / "messy.csv", cohort(EYES_IN_GROUPS)
     write_messy(messy, eyes)
     grouped = write_tidy(folder / "groups.csv", cohort(EYES_IN_GROUPS, MANY_GROUPS))
@@ -67,7 +67,7 @@ def _kinds_of_run(folder: Path, tidy: Path) -> Finding:
             (tidy, "--out", folder / command),
         ]
         rows.append([f"`{command}`", *(f"{_command_line(command, *run):.2f}" for run in runs)])
-    return Finding(
+    return StudyResult(
         "Messy files, many groups and every report",
         f"Seconds for the command line on {EYES_IN_GROUPS:,} eyes, with `--json` but for the last column.",
         ["Command", "Messy file", f"{MANY_GROUPS} lenses", "Every report"],
@@ -75,7 +75,7 @@ def _kinds_of_run(folder: Path, tidy: Path) -> Finding:
     )
 
 
-def _limits(folder: Path) -> Finding:
+def _limits(folder: Path) -> StudyResult:
     small, large = (write_tidy(folder / f"{count}.xlsx", cohort(count)) for count in (888, 3000))
     runs = {
         "`optimise`, 888 eyes, every report": (
@@ -85,7 +85,7 @@ def _limits(folder: Path) -> Finding:
         "`compare --json`, 888 eyes": (_command_line("compare", small, "--json"), 2),
         "`elp-ml`, 3,000 eyes, every report": (_command_line("elp-ml", large, "--out", folder / "b"), 20),
     }
-    return Finding(
+    return StudyResult(
         "Runs with a time limit",
         "The command line on a workbook, with five formulas.",
         ["Run", "Seconds", "Target"],
@@ -94,7 +94,7 @@ def _limits(folder: Path) -> Finding:
     )
 
 
-def findings() -> list[Finding]:
+def findings() -> list[StudyResult]:
     with TemporaryDirectory() as name:
         folder = Path(name)
         paths = [write_tidy(folder / f"{count}.csv", cohort(count)) for count in SIZES]

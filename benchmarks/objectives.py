@@ -10,10 +10,10 @@ import iolopt as api
 from benchmarks.commands import HEADER, SIZES
 from benchmarks.timing import cohort, seconds_for, write_tidy
 from iolopt.settings import ObjectiveName
-from validation.study import Finding
+from validation.study import StudyResult
 
 
-def findings() -> list[Finding]:
+def findings() -> list[StudyResult]:
     with TemporaryDirectory() as folder:
         paths = [write_tidy(Path(folder, f"{count}.csv"), cohort(count)) for count in SIZES]
         jobs: list[Callable[..., object]] = [
@@ -25,4 +25,4 @@ def findings() -> list[Finding]:
             for name in get_args(ObjectiveName)
         ]
     method = "Seconds for `optimise()` with Haigis, with reading and intervals, and for `bootstrap()` on 888 eyes."
-    return [Finding("Each objective", method, ["Objective", *HEADER, "1,000 resamples"], rows)]
+    return [StudyResult("Each objective", method, ["Objective", *HEADER, "1,000 resamples"], rows)]

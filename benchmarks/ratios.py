@@ -12,14 +12,14 @@ import numpy as np
 
 from benchmarks import plain_script
 from benchmarks.timing import best_of, cohort, iolopt, peak_gigabytes, python, write_tidy
-from iolopt.analyses.bootstrap import bootstrap
-from iolopt.analyses.fit import problem_for
-from iolopt.analyses.sample import sheet_columns
+from iolopt.calibration.fit import problem_for
 from iolopt.fitting.swarm import particle_swarm
 from iolopt.formulas import FORMULAS
+from iolopt.jobs.bootstrap import bootstrap
+from iolopt.jobs.sample import sheet_columns
 from iolopt.settings import Settings
 from iolopt.settings.bootstrap import BootstrapSettings
-from validation.study import Finding
+from validation.study import StudyResult
 
 EYES = cohort(888)
 COLUMNS = {name: np.array(values) for name, values in sheet_columns(EYES).items()}
@@ -133,7 +133,7 @@ def _swarm(name: str, bounds: dict[str, tuple[float, float]]) -> Ratio:
     return Ratio(f"The swarm, {name}", "pyswarms, vectorised", their_time, our_time, 2, 5)
 
 
-def _scaling(folder: Path) -> Finding:
+def _scaling(folder: Path) -> StudyResult:
     paths = [write_tidy(folder / f"{count}.csv", cohort(count)) for count in (100_000, 1_000_000)]
     rows, missed = [], []
     for name, options in (("`--json`", ["--json"]), ("every report", ["--out", str(folder / "out")])):
@@ -141,7 +141,7 @@ def _scaling(folder: Path) -> Finding:
         memory = peak_gigabytes(["optimise", paths[1], *options])
         rows.append([name, f"{small:.1f}", f"{large:.1f}", f"{large / small:.1f}×", f"{memory:.2f}"])
         missed += [f"a million eyes with {name}"] if large > 12 * small or memory >= 2 else []
-    return Finding(
+    return StudyResult(
         "A million eyes",
         "`optimise` with five formulas on a CSV file. The targets are at most 12 times the time of 100,000 eyes, and "
         "under 2 GB.",
@@ -151,7 +151,7 @@ def _scaling(folder: Path) -> Finding:
     )
 
 
-def findings() -> list[Finding]:
+def findings() -> list[StudyResult]:
     # pyswarms leaves a log in the working folder.
     with TemporaryDirectory() as name, chdir(name):
         folder = Path(name)
@@ -165,7 +165,7 @@ def findings() -> list[Finding]:
         ]
         scaling = _scaling(folder)
     return [
-        Finding(
+        StudyResult(
             "Beside the alternatives",
             "`optimise` runs in a new process on an xlsx file with five formulas; its baseline is "
             "`benchmarks/plain_script.py`, which neither screens the eyes nor gives intervals. `bootstrap()` is the "

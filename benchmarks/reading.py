@@ -9,11 +9,11 @@ from typing import Any
 import numpy as np
 
 from benchmarks.timing import best_of, cohort, write_tidy
-from iolopt.analyses.cohort import load_cohort
-from iolopt.analyses.sample import sheet_columns
+from iolopt.cohort.load import load_cohort
 from iolopt.eyes import Eyes
+from iolopt.jobs.sample import sheet_columns
 from iolopt.settings import Settings
-from validation.study import Finding
+from validation.study import StudyResult
 
 MOST_MESSY_RATIO = 2
 REPEATS = 3
@@ -59,7 +59,7 @@ def write_messy(path: Path, eyes: Eyes) -> None:
         writer.writerow(["Mean", *[""] * 5, _with_comma(float(eyes.al.mean()))])
 
 
-def findings() -> list[Finding]:
+def findings() -> list[StudyResult]:
     with tempfile.TemporaryDirectory() as name:
         eyes, messy = cohort(100_000), Path(name, "messy.csv")
         write_messy(messy, eyes)
@@ -67,7 +67,7 @@ def findings() -> list[Finding]:
         times = best_of(REPEATS, *(partial(load_cohort, path, Settings()) for path in paths))
     ratio = times[1] / times[0]
     return [
-        Finding(
+        StudyResult(
             "A messy file beside its tidy twin",
             "Seconds to read and screen 100,000 eyes of CSV from Python. The messy file has a title, other headers, a "
             "legacy encoding, semicolons, decimal commas, units, whole prescriptions, empty and repeated rows and a "

@@ -9,8 +9,8 @@ from time import perf_counter
 
 import numpy as np
 
-from iolopt.analyses.sample import sheet_columns, write_columns
 from iolopt.eyes import Eyes
+from iolopt.jobs.sample import sheet_columns, write_columns
 from iolopt.simulation import Clinic
 
 # Nothing was tuned on this seed.

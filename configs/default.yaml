@@ -11,7 +11,7 @@ ignore: []                   # headers not to read
 predictions: []              # headers of other calculators' predicted refractions
 keratometer_index:           # behind K values, usually 1.3375 or 1.332; a file's own index comes first
 sum_of_segments:             # true if AL is a sum of segments; by default only for an Argos
-biometers: {}                # name: {aliases: [...], keratometer_index: ..., sum_of_segments: ...}
+biometers: {}                # name: {aliases: [...], keratometer_index: ..., sum_of_segments: ..., in_use: ...}
 toric_power:                 # sphere or equivalent: what the power beside a lens cylinder is
 acuity_scale:                # decimal, logmar or letters
 date_order:                  # dmy or mdy
@@ -30,8 +30,9 @@ pool: []                     # lens or biometer: do not keep these apart
 
 # The constants in use: see docs/optimise.md
 current: {}                  # for one lens model, as in {srkt: {A: 119.1}}
-used_before: {}              # date: the constants for surgery before it
-lenses: {}                   # name: {aliases: [...], current: ..., used_before: ...}
+used_before: {}              # date: the constants for biometry before it
+made_with: {}                # header: the constant behind that prediction column, if it has never changed
+lenses: {}                   # name: {aliases: [...], in_use: ..., the three above, biometers: {name: the three above}}
 calculators: {}              # header: {formula: srkt or undisclosed, mm_per_unit: ...}
 advice:
   formula:                   # the formula or column that you plan with; by default the first in current

@@ -7,27 +7,27 @@ from iolopt.errors import InputError as InputError
 from iolopt.version import __version__ as __version__
 
 if TYPE_CHECKING:
-    from iolopt.analyses.bootstrap import bootstrap as bootstrap
-    from iolopt.analyses.check import check as check
-    from iolopt.analyses.compare import compare as compare
-    from iolopt.analyses.elp_ml import elp_ml as elp_ml
-    from iolopt.analyses.optimise import optimise as optimise
-    from iolopt.analyses.predict import predict as predict
-    from iolopt.analyses.sample import sample as sample
     from iolopt.eyes import Eyes as Eyes
     from iolopt.formulas.black_box import black_box as black_box
+    from iolopt.jobs.bootstrap import bootstrap as bootstrap
+    from iolopt.jobs.check import check as check
+    from iolopt.jobs.compare import compare as compare
+    from iolopt.jobs.elp_ml import elp_ml as elp_ml
+    from iolopt.jobs.optimise import optimise as optimise
+    from iolopt.jobs.predict import predict as predict
+    from iolopt.jobs.sample import sample as sample
     from iolopt.report.folder import save as save
     from iolopt.settings import Settings as Settings
 
 # Each name loads on first use, so that a command pays only for what it runs.
 _HOMES = {
-    "optimise": "analyses.optimise",
-    "bootstrap": "analyses.bootstrap",
-    "check": "analyses.check",
-    "compare": "analyses.compare",
-    "elp_ml": "analyses.elp_ml",
-    "predict": "analyses.predict",
-    "sample": "analyses.sample",
+    "optimise": "jobs.optimise",
+    "bootstrap": "jobs.bootstrap",
+    "check": "jobs.check",
+    "compare": "jobs.compare",
+    "elp_ml": "jobs.elp_ml",
+    "predict": "jobs.predict",
+    "sample": "jobs.sample",
     "save": "report.folder",
     "Eyes": "eyes",
     "black_box": "formulas.black_box",

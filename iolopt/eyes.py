@@ -33,6 +33,8 @@ MEASURES = {
     "postop_acd": Measure("Post-op ACD", "mm", 2, 8),
     "elp_ml": Measure("ELP_ML", "mm", 2, 8),
 }
+# Each of these has constants of its own.
+EQUIPMENT = ("lens", "biometer")
 
 
 @dataclass(frozen=True)
@@ -64,6 +66,7 @@ class Eyes:
     sum_of_segments: Bools  # the biometer's AL is already a sum of segments
     automatic_refraction: Bools
     surgery_date: Dates
+    biometry_date: Dates
     patient: Ints  # equal for fellow eyes; never the clinic's own number
     side: Objects  # "OD", "OS" or None
     source: Objects  # a Source
@@ -77,7 +80,7 @@ class Eyes:
         absent: dict[str, Any] = {
             "sum_of_segments": np.zeros(count, dtype=bool),
             "automatic_refraction": np.zeros(count, dtype=bool),
-            "surgery_date": np.full(count, "NaT", dtype="datetime64[D]"),
+            **dict.fromkeys(("surgery_date", "biometry_date"), np.full(count, "NaT", dtype="datetime64[D]")),
             "patient": np.arange(count),
             "side": np.full(count, None),
             "source": np.full(count, Source("data")),

@@ -1,4 +1,4 @@
-"""When two spellings name the same lens, biometer or surgeon."""
+"""When two spellings name the same lens, biometer or surgeon, and how rows are named."""
 
 import re
 import unicodedata
@@ -6,6 +6,8 @@ from collections.abc import Mapping, Sequence
 from fnmatch import fnmatchcase
 
 from iolopt.errors import InputError
+
+ROWS_NAMED = 5
 
 
 def name_key(name: str) -> str:
@@ -24,3 +26,8 @@ def listed_name(name: str, aliases: Mapping[str, Sequence[str]]) -> str | None:
     if len(matches) > 1:
         raise InputError(f"'{name}' fits the aliases of {' and '.join(sorted(matches))}. Make it fit only one.")
     return matches.pop() if matches else None
+
+
+def named_rows(rows: Sequence[int]) -> str:
+    more = f" and {len(rows) - ROWS_NAMED} more" if len(rows) > ROWS_NAMED else ""
+    return f"row{'s' * (len(rows) > 1)} {', '.join(map(str, rows[:ROWS_NAMED]))}{more}"

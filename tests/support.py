@@ -10,8 +10,8 @@ from unittest import mock
 
 import pandas as pd
 
-from iolopt.analyses.sample import sheet_columns
 from iolopt.cli.app import main
+from iolopt.jobs.sample import sheet_columns
 from iolopt.simulation import Clinic
 
 ROOT = Path(__file__).parent.parent

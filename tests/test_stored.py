@@ -7,7 +7,7 @@ import pytest
 import yaml
 
 from iolopt import predict
-from iolopt.analyses.report import plain
+from iolopt.plain import plain
 from iolopt.settings.resolve import resolve_settings
 from tests.support import ROOT
 

@@ -6,11 +6,11 @@ from functools import partial
 import numpy as np
 from scipy.optimize import brentq
 
-from iolopt.analyses.optimise import optimise
 from iolopt.eyes import Eyes
 from iolopt.formulas import FORMULAS
+from iolopt.jobs.optimise import optimise
 from iolopt.simulation import PAPER_HAIGIS, Calculator, Clinic
-from validation.study import Finding, for_seeds
+from validation.study import StudyResult, for_seeds
 
 CLINICS = 2000
 RIGHT = Calculator("srkt", {"A": 119.2})
@@ -51,7 +51,7 @@ def estimate_miss(calculator: Calculator, eyes: int, dioptres: float, seed: int)
     return abs(float(np.mean(cohort.seq - estimated.refraction(cohort))))
 
 
-def _advice_rates() -> Finding:
+def _advice_rates() -> StudyResult:
     bilateral = Clinic(fellow_share=1)
     clinics = {
         "SRK/T is exact, SD 0.35 D": replace(bilateral, truth=RIGHT, error_sd=0.35),
@@ -66,7 +66,7 @@ def _advice_rates() -> Finding:
         population = clinic.simulate(200_000, 10**6)
         currents = [off_by(RIGHT, population, dioptres) for dioptres in (0, 0.25, -0.25)]
         rates[name] = [100 * np.mean(for_seeds(partial(says_change, clinic, current), CLINICS)) for current in currents]
-    return Finding(
+    return StudyResult(
         "Keep or change",
         f'The share of {CLINICS:,} simulated clinics that hear "change" for SRK/T, each with 100 eyes of 50 patients. '
         "The targets are at most 5 % with the right constant, and at least 95 % when it is 0.25 D off.",
@@ -76,7 +76,7 @@ def _advice_rates() -> Finding:
     )
 
 
-def _estimates() -> Finding:
+def _estimates() -> StudyResult:
     offsets = (-0.5, -0.25, 0.25, 0.5)
     worst = {
         FORMULAS[own.formula].title: [
@@ -85,7 +85,7 @@ def _estimates() -> Finding:
         ]
         for own in OWN
     }
-    return Finding(
+    return StudyResult(
         "The estimate for an undisclosed formula",
         "Each of our formulas is passed as a bare column, rounded to 0.01 D. The figure is the mean error that is left "
         "when the estimated constant goes back into the real formula, in dioptres: the worst of 50 simulated cohorts "
@@ -96,5 +96,5 @@ def _estimates() -> Finding:
     )
 
 
-def findings() -> list[Finding]:
+def findings() -> list[StudyResult]:
     return [_advice_rates(), _estimates()]

@@ -6,14 +6,14 @@ from pathlib import Path
 
 import numpy as np
 
-from iolopt.analyses.alarms import with_alarms
-from iolopt.analyses.optimise import optimise
 from iolopt.eyes import Eyes
+from iolopt.jobs.alarms import with_alarms
+from iolopt.jobs.optimise import optimise
 from iolopt.settings import Settings
 from iolopt.settings.alarms import AlarmSettings
 from iolopt.settings.clinic import LensSettings
 from iolopt.simulation import Calculator, Clinic
-from validation.study import Finding, for_seeds
+from validation.study import StudyResult, for_seeds
 
 YEARS, STEPS = 400, 1000
 LENSES = [f"Lens {letter}" for letter in "ABCD"]
@@ -46,7 +46,7 @@ def finds_step(clinic: Clinic, seed: int) -> bool:
     return "drift" in alarms(replace(eyes, seq=eyes.seq + 0.25 * later))
 
 
-def findings() -> list[Finding]:
+def findings() -> list[StudyResult]:
     years = {
         f"{eyes} eyes a month, {'from nothing' if not months else f'after {months} months'}": 100
         * np.mean(for_seeds(partial(stable_year, eyes, months), YEARS), axis=0)
@@ -58,7 +58,7 @@ def findings() -> list[Finding]:
         for sd, share in ((0.3, 1.0), (0.4, 0.6), (0.4, 1.0))
     }
     return [
-        Finding(
+        StudyResult(
             "False alarms in a year",
             f"The share of {YEARS} simulated years in which any of twelve monthly runs raised a `--fail-on` alarm. "
             "The clinic is stable, with four lenses, right SRK/T constants and an error SD of "
@@ -67,7 +67,7 @@ def findings() -> list[Finding]:
             [[name, *(f"{rate:.1f} %" for rate in rates)] for name, rates in years.items()],
             missed=[name for name, rates in years.items() if rates[2] > 10],
         ),
-        Finding(
+        StudyResult(
             "Finding a drift",
             f"The share of {STEPS:,} simulated clinics with one lens in which a step of 0.25 D, halfway through 400 "
             "eyes, raised the `drift` alarm. The target is at least 90 %.",

@@ -8,7 +8,7 @@ import numpy as np
 from iolopt.eyes import Eyes
 from iolopt.formulas import FORMULAS
 from iolopt.simulation import Calculator
-from validation.study import Finding
+from validation.study import StudyResult
 
 VECTORS = Path(__file__).parent.parent / "tests" / "vectors" / "formulas.csv"
 PRINTED_PRECISION = 5.01e-7
@@ -37,12 +37,12 @@ def castrop_example() -> float:
     return float(Calculator("castrop", {"C": 0.424, "H": -0.312, "R": 0.077}).power(eye)[0])
 
 
-def findings() -> list[Finding]:
+def findings() -> list[StudyResult]:
     differences: dict[str, list[float]] = {}
     for row in vectors():
         differences.setdefault(FORMULAS[row["formula"]].title, []).append(abs(difference(row)))
     return [
-        Finding(
+        StudyResult(
             "The formulas against outside values",
             "Predicted refractions for made-up eyes from 18 to 32.5 mm, with lenses from −4 to 40 D, against a "
             "separate implementation of the same equations that prints six decimals.",

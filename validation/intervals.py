@@ -6,16 +6,16 @@ from typing import Literal
 
 import numpy as np
 
-from iolopt.analyses.bootstrap import bootstrap_result
-from iolopt.analyses.cohort import Group
-from iolopt.analyses.fit import Fit, fit_group
-from iolopt.analyses.result import Intervals, certainty
+from iolopt.calibration.fit import Fit, fit_group
+from iolopt.cohort.load import Group
 from iolopt.formulas import FORMULAS
 from iolopt.formulas.formula import Formula
+from iolopt.jobs.bootstrap import bootstrap_result
+from iolopt.jobs.optimise.results import Intervals, certainty
 from iolopt.settings import ObjectiveName, Settings
 from iolopt.settings.bootstrap import BootstrapSettings
 from iolopt.simulation import Clinic
-from validation.study import Finding, for_seeds
+from validation.study import StudyResult, for_seeds
 
 CLINIC = Clinic(fellow_share=0.9)
 SETTINGS = Settings(level=0.9)
@@ -70,7 +70,9 @@ def bootstrap_holds(
     )
 
 
-def _table(title: str, method: str, sizes: list[int], rows: dict[str, list[np.ndarray]], judged: list[str]) -> Finding:
+def _table(
+    title: str, method: str, sizes: list[int], rows: dict[str, list[np.ndarray]], judged: list[str]
+) -> StudyResult:
     def cell(shares: np.ndarray) -> str:
         return "–".join(dict.fromkeys(f"{share:.0f}" for share in (shares.min(), shares.max()))) + " %"
 
@@ -81,14 +83,14 @@ def _table(title: str, method: str, sizes: list[int], rows: dict[str, list[np.nd
         if shares.min() < LOW - 0.5 or shares.max() >= HIGH + 0.5
     ]
     header = ["", *(f"{eyes} eyes" for eyes in sizes)]
-    return Finding(title, method, header, [[name, *map(cell, row)] for name, row in rows.items()], missed=missed)
+    return StudyResult(title, method, header, [[name, *map(cell, row)] for name, row in rows.items()], missed=missed)
 
 
 def _shares(trial: partial[list[bool]], cohorts: int) -> np.ndarray:
     return 100 * np.mean(for_seeds(trial, cohorts), axis=0)
 
 
-def findings() -> list[Finding]:
+def findings() -> list[StudyResult]:
     sizes, rough_sizes, resampled_sizes = [20, 50, 100, 888], [20, 100], [100, 300, 888]
     least_squares = {
         FORMULAS[name].title: [

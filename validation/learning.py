@@ -8,8 +8,6 @@ from pathlib import Path
 
 import numpy as np
 
-from iolopt.analyses.elp_ml import Result, elp_ml
-from iolopt.analyses.predict import predict
 from iolopt.arrays import Floats
 from iolopt.elp.arms import LEARNED_ARMS, ArmName
 from iolopt.elp.inputs import input_values
@@ -19,9 +17,11 @@ from iolopt.fitting.problem import Problem
 from iolopt.formulas import DEFAULT_FORMULAS
 from iolopt.formulas.haigis import HAIGIS
 from iolopt.formulas.model import LensModel
+from iolopt.jobs.elp_ml import LearningResult, elp_ml
+from iolopt.jobs.predict import predict
 from iolopt.simulation import PAPER_HAIGIS, Calculator, Clinic, anatomical_position
 from iolopt.stats.metrics import mae
-from validation.study import Finding, for_seeds
+from validation.study import StudyResult, for_seeds
 
 FIRST_SEED = 1000  # the learner was tuned on seeds below this
 NEW_EYES = 20_000
@@ -64,11 +64,11 @@ class Score:
     learned: bool
 
 
-def findings() -> list[Finding]:
+def findings() -> list[StudyResult]:
     return [_gentle_truth(), _bent_truth(), _exact_formula()]
 
 
-def _gentle_truth() -> Finding:
+def _gentle_truth() -> StudyResult:
     rows, missed = [], []
     for size in SIZES:
         runs = [
@@ -81,7 +81,7 @@ def _gentle_truth() -> Finding:
             rows.append([size, formula.title, *_maes(without), *map(_percent, shares), f"{learned} of {2 * CLINICS}"])
             if size == SIZES[-1] and formula is HAIGIS and min(shares[2:]) < 0.9:
                 missed.append("with 3,000 eyes, the saved model removes 90 % of Haigis's gap")
-    return Finding(
+    return StudyResult(
         "Learning the lens position",
         f"Simulated: a thick-cornea eye whose lens position is gently curved in the biometry. For each size, {CLINICS} "
         f"clinics run `elp-ml` with and without `postop_acd`, and `predict` uses each model.json on {NEW_EYES:,} new "
@@ -97,7 +97,7 @@ def _gentle_truth() -> Finding:
     )
 
 
-def _bent_truth() -> Finding:
+def _bent_truth() -> StudyResult:
     clinic, size = Clinic(position=bent_position), SIZES[-1]
     runs = for_seeds(partial(_scores, clinic, size, False), CLINICS, FIRST_SEED)
     linear_maes = for_seeds(partial(_linear_mae, clinic, size), CLINICS, FIRST_SEED)
@@ -108,7 +108,7 @@ def _bent_truth() -> Finding:
         "a linear model removes under half of the gap": linear < 0.5,
         "the saved model removes 80 % of Haigis's gap": _removed(haigis, "saved") >= 0.8,
     }
-    return Finding(
+    return StudyResult(
         "Learning a lens position that is far from linear",
         f"Simulated as above, with {size:,} eyes and no `postop_acd`. The true position has a wave, a ridge, a kink, "
         "a step and interactions.",
@@ -122,7 +122,7 @@ def _bent_truth() -> Finding:
     )
 
 
-def _exact_formula() -> Finding:
+def _exact_formula() -> StudyResult:
     rows, missed = [], []
     for size, clinics in EXACT_CLINICS.items():
         runs = np.array(for_seeds(partial(_exact_clinic, size), clinics, FIRST_SEED))
@@ -134,7 +134,7 @@ def _exact_formula() -> Finding:
             "a learned arm is recommended in at most 5 % of clinics": recommended <= 0.05,
         }
         missed += [f"with {size} eyes, {target}" for target, met in targets.items() if not met]
-    return Finding(
+    return StudyResult(
         "Learning where the formula is already exact",
         "Simulated: each of the five formulas in turn is the truth, and `elp-ml` runs on that formula. "
         "The figures are each arm's mean held-out gain in MAE, so that a loss is negative.",
@@ -167,7 +167,7 @@ def _scores(clinic: Clinic, size: int, measured: bool, seed: int) -> dict[str, S
     }
 
 
-def _arm_mae(result: Result, arm: ArmName, new: Eyes) -> float:
+def _arm_mae(result: LearningResult, arm: ArmName, new: Eyes) -> float:
     assert result.trial
     return float(mae(result.trial.model.errors(arm, new, fall_back=True)))
 

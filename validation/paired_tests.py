@@ -8,15 +8,15 @@ from statistics import NormalDist
 
 import numpy as np
 
-from iolopt.analyses.compare import compare
 from iolopt.arrays import Floats, Ints
+from iolopt.jobs.compare import compare
 from iolopt.settings import Settings
 from iolopt.settings.compare import CompareSettings
 from iolopt.simulation import Clinic
 from iolopt.stats.metric_intervals import SHARES, metric_intervals
 from iolopt.stats.paired import TESTED, paired_tests
 from iolopt.stats.ranks import friedman, wilcoxon
-from validation.study import Finding, for_seeds
+from validation.study import StudyResult, for_seeds
 
 PATIENTS = 100
 CLINICS = 2000
@@ -31,7 +31,7 @@ TESTS = (*TESTED, "friedman", "wilcoxon")
 WHOLE_RUNS = 600
 
 
-def findings() -> list[Finding]:
+def findings() -> list[StudyResult]:
     return [_false_alarms(), _power(), _coverage(), _false_winners()]
 
 
@@ -61,7 +61,7 @@ def rejections(
     return [value <= 1 - LEVEL for value in p]
 
 
-def _false_alarms() -> Finding:
+def _false_alarms() -> StudyResult:
     normal = {f"r = {r:g}": partial(rejections, correlation=r) for r in CORRELATIONS}
     cases = normal | {f"r = {r:g}, t5": partial(rejections, correlation=r, heavy_tails=True) for r in CORRELATIONS}
     rates = {case: np.mean(for_seeds(trial, CLINICS), axis=0) for case, trial in cases.items()}
@@ -74,7 +74,7 @@ def _false_alarms() -> Finding:
     rates["10 patients, r = 0.5"] = np.mean(
         for_seeds(partial(rejections, correlation=0.5, patients=10), CLINICS), axis=0
     )
-    return Finding(
+    return StudyResult(
         "False alarms of the paired tests",
         f"Two equally good formulas, in {CLINICS} simulated clinics of {PATIENTS} patients with both eyes. Errors have "
         f"an SD of {ERROR_SD} D, are normal or follow Student's t with 5 degrees of freedom, and are correlated at "
@@ -89,11 +89,11 @@ def _false_alarms() -> Finding:
     )
 
 
-def _power() -> Finding:
+def _power() -> StudyResult:
     rates = [
         np.mean(for_seeds(partial(rejections, correlation=r, ratio=WORSE), CLINICS // 2), axis=0) for r in CORRELATIONS
     ]
-    return Finding(
+    return StudyResult(
         "Power of the paired tests",
         f"As above with normal errors, in {CLINICS // 2} clinics, but one formula's SD is {ERROR_SD * WORSE:.2f} D "
         f"against {ERROR_SD:.2f} D. The table gives the share of clinics in which each test finds the difference.",
@@ -124,10 +124,10 @@ def intervals_hold(seed: int, patients: int) -> list[list[bool]]:
     ]
 
 
-def _coverage() -> Finding:
+def _coverage() -> StudyResult:
     sizes = (15, PATIENTS)
     rates = [np.mean(for_seeds(partial(intervals_hold, patients=size), CLINICS // 2), axis=0) for size in sizes]
-    return Finding(
+    return StudyResult(
         "Intervals of the error metrics and of their differences",
         f"The clinics of the power table with r = 0.5. The table gives the share of {CLINICS // 2} clinics in which a "
         "95 % interval holds the true value.",
@@ -151,10 +151,10 @@ def claims(seed: int) -> list[bool]:
     return [group.ranking.winner is not None, len(group.ranking.tied) < 4, in_subgroups]
 
 
-def _false_winners() -> Finding:
+def _false_winners() -> StudyResult:
     names = ["A winner is named", "Some formula is called worse", "Some formula is called worse in some subgroup"]
     rates = np.mean(for_seeds(claims, WHOLE_RUNS), axis=0)
-    return Finding(
+    return StudyResult(
         "False verdicts of a whole comparison",
         f"Five equally good outside calculators in {WHOLE_RUNS} simulated clinics of 300 eyes, with fellow eyes, "
         "errors that grow with lens power, zeroing by lens shift and the default subgroups.",

@@ -4,12 +4,12 @@ from pathlib import Path
 
 import numpy as np
 
-from iolopt.analyses.bootstrap import bootstrap
-from iolopt.analyses.compare import compare
-from iolopt.analyses.elp_ml import elp_ml
 from iolopt.formulas import FORMULAS
+from iolopt.jobs.bootstrap import bootstrap
+from iolopt.jobs.compare import compare
+from iolopt.jobs.elp_ml import elp_ml
 from iolopt.simulation import Calculator, Clinic
-from validation.study import Finding
+from validation.study import StudyResult
 
 CONFIGS = Path(__file__).parent.parent / "configs"
 SEED = 2023
@@ -28,7 +28,7 @@ BOOTSTRAP_PAPER = {
 ELP_PAPER = {"srkt": (0.394, 0.361), "hofferq": (0.408, 0.352), "holladay1": (0.384, 0.371), "haigis": (0.373, 0.356)}
 
 
-def _swarm() -> Finding:
+def _swarm() -> StudyResult:
     run = compare(Clinic().simulate(888, SEED), CONFIGS / "langenbucher-2023-swarm.yaml", solvers=True)
     (solvers,) = run.solvers
     many = Clinic().simulate(100_000, SEED)
@@ -38,7 +38,7 @@ def _swarm() -> Finding:
         constants = " / ".join(f"{value:.4f}" for value in ours.constants.values())
         rows.append([ours.solver, "published", *SWARM_PAPER[ours.solver]])
         rows.append(["", "simulated", ours.iterations, ours.evaluations, f"{ours.objective:.4f}", constants])
-    return Finding(
+    return StudyResult(
         "The particle-swarm paper",
         "Table 2 of Langenbucher and others (2023), and `compare --solvers` with "
         "`configs/langenbucher-2023-swarm.yaml` on 888 eyes simulated from its Table 1.",
@@ -53,7 +53,7 @@ def _swarm() -> Finding:
     )
 
 
-def _bootstrap() -> Finding:
+def _bootstrap() -> StudyResult:
     run = bootstrap(Clinic().simulate(888, SEED), CONFIGS / "langenbucher-2022-bootstrap.yaml")
     rows = []
     for result in run.results:
@@ -67,7 +67,7 @@ def _bootstrap() -> Finding:
         rows.append(
             [f"{title} SD of the mean error (D)", f"{sd_of_mean:.4f}", f"{result.bootstrap.metrics['mean'].sd:.4f}"]
         )
-    return Finding(
+    return StudyResult(
         "The bootstrap paper",
         "Langenbucher and others (2022), and `bootstrap` with `configs/langenbucher-2022-bootstrap.yaml` on the same "
         "simulated eyes. The intervals are at 90 %.",
@@ -80,7 +80,7 @@ def _bootstrap() -> Finding:
     )
 
 
-def _lens_position() -> Finding:
+def _lens_position() -> StudyResult:
     run = elp_ml(Clinic().simulate(4800, SEED), CONFIGS / "li-2022-elp.yaml", formulas=list(ELP_PAPER))
     rows = [
         [
@@ -91,7 +91,7 @@ def _lens_position() -> Finding:
         ]
         for result in run.results
     ]
-    return Finding(
+    return StudyResult(
         "The lens-position paper",
         "Test MAE in dioptres, from the optimised formula to the published arm: in Li, Stein and Nallasamy (2022), and "
         "from `elp-ml` with `configs/li-2022-elp.yaml` on 4,800 simulated eyes with a measured post-operative depth.",
@@ -103,5 +103,5 @@ def _lens_position() -> Finding:
     )
 
 
-def findings() -> list[Finding]:
+def findings() -> list[StudyResult]:
     return [_swarm(), _bootstrap(), _lens_position()]

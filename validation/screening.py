@@ -6,17 +6,17 @@ from functools import partial
 
 import numpy as np
 
-from iolopt.analyses.cohort import load_cohort
-from iolopt.analyses.fit import fit_group
-from iolopt.analyses.screening import judgements
-from iolopt.analyses.screening_file import check_whole_file
 from iolopt.arrays import Floats
+from iolopt.calibration.fit import fit_group
+from iolopt.cohort.load import load_cohort
+from iolopt.cohort.screening import judgements
+from iolopt.cohort.whole_file import check_whole_file
 from iolopt.errors import InputError
 from iolopt.eyes import Eyes
 from iolopt.formulas.haigis import HAIGIS
 from iolopt.settings import Settings
 from iolopt.simulation import PAPER_HAIGIS, Calculator, Clinic
-from validation.study import Finding, for_seeds
+from validation.study import StudyResult, for_seeds
 
 CLINICS = 1000
 MOST_MISS_RATIO = 1.1
@@ -28,7 +28,7 @@ KEEP = Settings(keep_gross_errors=True)
 Change = Callable[[Eyes, np.random.Generator], Eyes]
 
 
-def findings() -> list[Finding]:
+def findings() -> list[StudyResult]:
     return [_mistyped_powers(), _false_gross_errors(), _false_stops(), _faults_found()]
 
 
@@ -48,11 +48,11 @@ def _misses(best: Floats, seed: int) -> list[float]:
     return [float(np.mean((model.predict(fit) - model.predict(best)) ** 2)) for fit in fits]
 
 
-def _mistyped_powers() -> Finding:
+def _mistyped_powers() -> StudyResult:
     best = _haigis(Clinic().simulate(200_000, 10**6), KEEP)
     misses = np.sqrt(np.mean(for_seeds(partial(_misses, best), CLINICS), axis=0))
     names = ("Clean", "Mistyped, screened", "Mistyped, with --keep-gross-errors")
-    return Finding(
+    return StudyResult(
         "Mistyped powers",
         f"{CLINICS} simulated clinics of 100 eyes, each with two powers wrong by 5 or 10 D. The miss is the rms "
         "distance, on new eyes, between Haigis's predictions with the fitted constants and with those of 200,000 eyes.",
@@ -66,7 +66,7 @@ def _gross_count(clinic: Clinic, size: int, seed: int) -> int:
     return size - len(load_cohort(clinic.simulate(size, seed), Settings()).eyes)
 
 
-def _false_gross_errors() -> Finding:
+def _false_gross_errors() -> StudyResult:
     rows, missed = [], []
     for sd, size, clinics in ((0.32, 10, 4000), (0.32, 100, CLINICS), (0.32, 1000, 100), (0.4, 100, CLINICS)):
         counts = for_seeds(partial(_gross_count, Clinic(error_sd=sd, tail_degrees=4), size), clinics)
@@ -75,7 +75,7 @@ def _false_gross_errors() -> Finding:
         missed += [f"fewer than 1 in 1,000 with {size} eyes and an SD of {sd} D"] * (share >= MOST_FALSE_GROSS)
     method = "Clean simulated clinics whose errors follow Student's t with 4 degrees of freedom."
     header = ["Error SD (D)", "Eyes", "Clinics", "Called gross, in 1,000 eyes"]
-    return Finding("Sound eyes called gross errors", method, header, rows, missed=missed)
+    return StudyResult("Sound eyes called gross errors", method, header, rows, missed=missed)
 
 
 def _as_it_is(eyes: Eyes, _: np.random.Generator) -> Eyes:
@@ -129,7 +129,7 @@ def _stopped_shares(clinic: Clinic, change: Change, clinics: int) -> list[float]
     return [float(np.mean(for_seeds(partial(_is_stopped, clinic, change, size), clinics))) for size in SIZES]
 
 
-def _false_stops() -> Finding:
+def _false_stops() -> StudyResult:
     kinds: dict[str, tuple[Clinic, Change]] = {
         "Usual (SD 0.32 D)": (Clinic(), _as_it_is),
         "Precise (SD 0.22 D)": (Clinic(error_sd=0.22), _as_it_is),
@@ -138,7 +138,7 @@ def _false_stops() -> Finding:
         "Writes plano within 0.25 D": (Clinic(), _writes_plano),
     }
     shares = {name: _stopped_shares(*kind, CLINICS) for name, kind in kinds.items()}
-    return Finding(
+    return StudyResult(
         "Ordinary clinics stopped as faulty",
         f"The share of {CLINICS} simulated clinics of each kind and size that a check of the whole file stops.",
         ["Clinic", *(f"{size} eyes" for size in SIZES)],
@@ -147,7 +147,7 @@ def _false_stops() -> Finding:
     )
 
 
-def _faults_found() -> Finding:
+def _faults_found() -> StudyResult:
     faults = {
         "The target": _target,
         "Haigis's prediction": _prediction,
@@ -155,7 +155,7 @@ def _faults_found() -> Finding:
         "Reversed in sign": _reversed,
     }
     shares = {name: _stopped_shares(Clinic(), partial(_outcome, fault), 200) for name, fault in faults.items()}
-    return Finding(
+    return StudyResult(
         "Wrong outcome columns found",
         "The share of 200 simulated clinics of each size that are stopped. Their targets vary, and the file has no "
         "column of targets to compare with.",

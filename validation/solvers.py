@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 from scipy.optimize import least_squares
 
-from iolopt.analyses.fit import problem_for
 from iolopt.arrays import Floats
+from iolopt.calibration.fit import problem_for
 from iolopt.fitting.problem import Problem
 from iolopt.fitting.solve import solve
 from iolopt.formulas import FORMULAS
@@ -17,7 +17,7 @@ from iolopt.settings import Settings
 from iolopt.settings.resolve import resolve_settings
 from iolopt.settings.solvers import InteriorPointSettings
 from iolopt.simulation import Clinic
-from validation.study import Finding, for_seeds
+from validation.study import StudyResult, for_seeds
 
 SEEDS = 50
 PAPER = resolve_settings(Path(__file__).parent.parent / "configs" / "langenbucher-2023-swarm.yaml")
@@ -63,12 +63,12 @@ def published_swarm(seed: int) -> tuple[float, bool]:
     return np.abs(run.constants - reference_optimum(problem)).max(), run.converged
 
 
-def findings() -> list[Finding]:
+def findings() -> list[StudyResult]:
     cases = [(formula, on_wall) for formula in ("haigis", "castrop") for on_wall in (False, True)]
     worst = np.array([np.max(for_seeds(partial(misses, *one), SEEDS), axis=0) for one in cases]).T
     miss, converged = np.array(for_seeds(published_swarm, SEEDS)).T
     return [
-        Finding(
+        StudyResult(
             "The solvers reach the optimum",
             f"The largest error in any constant, over {SEEDS} simulated cohorts of 888 eyes, each with its own solver "
             "seed. The objective is rms, and the reference is SciPy's dogbox method run to machine precision. "

@@ -12,7 +12,7 @@ Outcome = TypeVar("Outcome")
 
 
 @dataclass(frozen=True)
-class Finding:
+class StudyResult:
     """A table of results under its method. `missed` names each target that the results do not meet."""
 
     title: str

@@ -6,6 +6,7 @@ from typing import Annotated
 
 import typer
 
+from iolopt.audience import command_line
 from iolopt.cli.commands import bootstrap, check, compare, elp_ml, optimise, predict, sample
 from iolopt.cli.job import tell
 from iolopt.errors import InputError
@@ -48,7 +49,8 @@ def main() -> None:
         if hasattr(stream, "reconfigure"):
             stream.reconfigure(errors="backslashreplace")
     try:
-        app(prog_name="iolopt")
+        with command_line():
+            app(prog_name="iolopt")
     except InputError as error:
         _fail(str(error), 2)
     except OSError as error:

@@ -18,13 +18,13 @@ from iolopt.errors import InputError
 from iolopt.report.formats import LATEST, check_formats
 
 if TYPE_CHECKING:
-    from iolopt.analyses.report import Report
+    from iolopt.jobs.report import Alarm, Report
 
 ALARM_STATUS = 3
 
 
 @dataclass(frozen=True)
-class Job:
+class Invocation:
     data: Annotated[list[Path], Argument(metavar="DATA", help="Workbooks or CSV files, or a folder of them.")]
     options: Overrides
     config: Annotated[Path | None, Option("--config", "-c", metavar="FILE", help="YAML settings.")] = None
@@ -59,7 +59,7 @@ class Job:
 
         self.running.close()
         if report.settings.alarms.fail_on:
-            from iolopt.analyses.alarms import with_alarms
+            from iolopt.jobs.alarms import with_alarms
 
             report = with_alarms(report, (self.out or LATEST) / "report.json")
         if self.out or not self.json:
@@ -67,7 +67,7 @@ class Job:
         if self.json:
             print(report_json(report))
         for alarm in report.alarms:
-            tell(str(alarm))
+            tell(_announced(alarm))
         if report.alarms:
             raise Exit(ALARM_STATUS)
 
@@ -78,7 +78,7 @@ class Job:
 
         document = document_of(report)
         # The files give the alarms first; the terminal gives them last, on standard error.
-        notices = [Paragraph(str(alarm), attention=True) for alarm in report.alarms]
+        notices = [Paragraph(_announced(alarm), attention=True) for alarm in report.alarms]
         filed = replace(document, answer=[*notices, *document.answer])
         folder = write_run(report, filed, self.out, self.formats or ()) if write else None
         if self.json:
@@ -88,10 +88,14 @@ class Job:
             print_blocks(
                 block
                 for block in document.answer
-                if not self.quiet or (isinstance(block, Paragraph) and block.attention)
+                if not self.quiet or (isinstance(block, Paragraph) and (block.attention or block.qualifies))
             )
         if folder and not self.quiet:
             tell(f"Files: {folder}")
+
+
+def _announced(alarm: "Alarm") -> str:
+    return f"Alarm ({alarm.name}): {alarm.message}"
 
 
 def tell(message: str) -> None:
@@ -112,12 +116,12 @@ def job_command(*groups: Callable[..., Overrides]) -> Callable[[Callable[..., An
                 return {name: values[name] for name in inspect.signature(function).parameters if name in values}
 
             options = {key: value for group in shared for key, value in group(**given(group)).items()}
-            job = Job(options=options, **given(Job))
+            job = Invocation(options=options, **given(Invocation))
             with job.running:
                 job.running.enter_context(progress_bar(wanted=not job.quiet))
                 command(job, **given(command))
 
-        sources: list[Callable[..., Any]] = [command, *shared, Job]
+        sources: list[Callable[..., Any]] = [command, *shared, Invocation]
         parameters = [
             parameter.replace(kind=inspect.Parameter.KEYWORD_ONLY)
             for function in sources

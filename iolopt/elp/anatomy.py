@@ -13,7 +13,7 @@ from iolopt.formulas.cornea import Cornea
 from iolopt.formulas.optics import thick_cornea
 from iolopt.stats.patients import folds_by_patient
 
-Source: TypeAlias = Literal["elp_ml", "postop_acd", "back_calculated"]
+ElpMlOrigin: TypeAlias = Literal["elp_ml", "postop_acd", "back_calculated"]
 
 INNER_FOLDS = 4
 TYPICAL_POSITION = 5.0
@@ -22,7 +22,7 @@ NO_WEIGHT = 1e-9
 
 @dataclass(frozen=True)
 class ElpMl:
-    source: Source
+    source: ElpMlOrigin
     learner: Learner | None  # None where the column elp_ml had no gaps
 
     def predict(self, values: Values) -> Floats:
@@ -32,7 +32,7 @@ class ElpMl:
 
 def learn_elp_ml(eyes: Eyes, values: Values, seed: int) -> tuple[ElpMl, Floats]:
     """ELP_ML, and its value for each of these eyes from a learner that never saw the eye's patient."""
-    source: Source = "back_calculated"
+    source: ElpMlOrigin = "back_calculated"
     if "elp_ml" in values and eyes.has(["elp_ml"]).any():
         source = "elp_ml"
         if eyes.has([source]).all():
@@ -50,11 +50,11 @@ def learn_elp_ml(eyes: Eyes, values: Values, seed: int) -> tuple[ElpMl, Floats]:
     return ElpMl(source, learn(biometry, target, weight, eyes.patient, seed)), _given_or(unseen, source, values)
 
 
-def _given_or(learned: Floats, source: Source, values: Values) -> Floats:
+def _given_or(learned: Floats, source: ElpMlOrigin, values: Values) -> Floats:
     return np.where(np.isnan(values["elp_ml"]), learned, values["elp_ml"]) if source == "elp_ml" else learned
 
 
-def _targets(eyes: Eyes, source: Source) -> tuple[Floats, Floats]:
+def _targets(eyes: Eyes, source: ElpMlOrigin) -> tuple[Floats, Floats]:
     """The source's positions. Eyes without one lend their back-calculated position, moved to the same level."""
     position, weight = _back_calculated(eyes)
     if source == "back_calculated":

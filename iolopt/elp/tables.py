@@ -17,22 +17,22 @@ SHORT, LONG = 22.0, 26.0
 
 
 @dataclass(frozen=True)
-class Spread:
+class MeanAndSd:
     eyes: int
     mean: float | None
     sd: float | None
 
     @classmethod
-    def of(cls, values: Floats) -> "Spread":
+    def of(cls, values: Floats) -> "MeanAndSd":
         values = values[~np.isnan(values)]
         count = len(values)
         return cls(count, float(values.mean()) if count else None, float(values.std(ddof=1)) if count > 1 else None)
 
 
 @dataclass(frozen=True)
-class Position:
-    training: Spread
-    held_out: Spread
+class PositionSummary:
+    training: MeanAndSd
+    held_out: MeanAndSd
 
 
 @dataclass(frozen=True)
@@ -44,7 +44,7 @@ class Coefficients:
 
 
 @dataclass(frozen=True)
-class Pair:
+class ArmPair:
     a: ArmName
     b: ArmName
     p: float
@@ -58,21 +58,21 @@ class RankTests:
     arms: list[ArmName]
     statistic: float
     p: float
-    pairs: list[Pair]
+    pairs: list[ArmPair]
 
 
 @dataclass(frozen=True)
 class LengthBand:
     band: str
     arm: ArmName
-    absolute_error: Spread
+    absolute_error: MeanAndSd
     percent_gained: float | None
 
 
 @dataclass(frozen=True)
 class Supplement:
     coefficients: dict[ArmName, Coefficients]
-    positions: dict[str, Position]  # elp_f, elp_bc, elp_ml and each learned arm's
+    positions: dict[str, PositionSummary]  # elp_f, elp_bc, elp_ml and each learned arm's
     tests: list[RankTests]  # of the four published arms, and of all five
     by_length: list[LengthBand]
 
@@ -84,7 +84,7 @@ def supplement(trial: Trial) -> Supplement:
             name: Coefficients(arm.c1, arm.c2, arm.c3, float(trial.training.errors[name].mean()))
             for name, arm in trial.model.arms.items()
         },
-        {name: Position(Spread.of(training[name]), Spread.of(held_out[name])) for name in training},
+        {name: PositionSummary(MeanAndSd.of(training[name]), MeanAndSd.of(held_out[name])) for name in training},
         [_rank_tests(trial.held_out, arms) for arms in (PUBLISHED_ARMS, ARMS)],
         _by_length(trial.held_out),
     )
@@ -100,7 +100,7 @@ def _rank_tests(held_out: Outcomes, arms: Sequence[ArmName]) -> RankTests:
     absolute = {arm: np.abs(held_out.errors[arm]).round(DECIMALS) for arm in arms}
     pairs = list(combinations(arms, 2))
     p = np.array([wilcoxon(absolute[a] - absolute[b], patient) for a, b in pairs])
-    tested = [Pair(*pair, *own) for pair, *own in zip(pairs, p.tolist(), bonferroni(p).tolist(), strict=True)]
+    tested = [ArmPair(*pair, *own) for pair, *own in zip(pairs, p.tolist(), bonferroni(p).tolist(), strict=True)]
     return RankTests(list(arms), *friedman(np.array(list(absolute.values())), patient), tested)
 
 
@@ -111,7 +111,7 @@ def _by_length(held_out: Outcomes) -> list[LengthBand]:
         LengthBand(
             band,
             arm,
-            Spread.of(np.abs(errors[within])),
+            MeanAndSd.of(np.abs(errors[within])),
             percent_gained(original[within], errors[within]) if within.any() else None,
         )
         for band, within in bands.items()

@@ -9,7 +9,8 @@ import numpy as np
 from iolopt.arrays import Bools, Floats, factorise
 from iolopt.errors import InputError
 from iolopt.eyes import MEASURES, Eyes
-from iolopt.intake.ledger import MISSING, Ledger, named_rows
+from iolopt.findings.data import KeratometerIndexUsed, RadiiPreferred, SumOfSegments, UnknownEyeCode
+from iolopt.intake.ledger import MISSING, Ledger
 from iolopt.intake.records import LABEL, PREDICTION, SIDES, Records
 from iolopt.intake.spellings import SUM_OF_SEGMENTS
 from iolopt.names import name_key
@@ -45,6 +46,7 @@ def assemble(records: Records, settings: Settings, needs: Sequence[str], ledger:
         sum_of_segments=_sum_of_segments(records, settings, ledger),
         automatic_refraction=records.get("automatic", bool),
         surgery_date=records.dates("surgery_date"),
+        biometry_date=records.dates("biometry_date"),
         patient=np.where(patient < 0, patient.max() + 1 + np.arange(count), patient),
         side=np.array([*SIDES, None])[side],
         source=records["source"],
@@ -79,7 +81,7 @@ def _radii(records: Records, settings: Settings, needed: bool, ledger: Ledger) -
     only_k = np.isnan(r1) & ~np.isnan(k1)
     if not only_k.any():
         if not np.isnan(k1).all():
-            ledger.note("The file has both corneal radii and K values. The radii were used.")
+            ledger.note(RadiiPreferred())
         return r1, r2
     index = records.get("keratometer_index")
     index = np.where((index >= INDEX_RANGE[0]) & (index <= INDEX_RANGE[1]), index, records.get("header_index"))
@@ -94,8 +96,8 @@ def _radii(records: Records, settings: Settings, needed: bool, ledger: Ledger) -
         )
     if needed:
         records.mark(MISSING, unknown, "it has K values but no keratometer index (see --keratometer-index)")
-    if used := " and ".join(f"{value:g}" for value in np.unique(index[only_k & ~unknown])):
-        ledger.note(f"K values were turned into radii with the keratometer index {used}.")
+    if used := np.unique(index[only_k & ~unknown]).tolist():
+        ledger.note(KeratometerIndexUsed(indices=used))
 
     def radius(given: Floats, power: Floats) -> Floats:
         return np.where(only_k, np.where(np.isinf(power), power, 1000 * (index - 1) / power), given)
@@ -122,15 +124,11 @@ def _sum_of_segments(records: Records, settings: Settings, ledger: Ledger) -> Bo
     configured = _by_biometer(records, settings, "sum_of_segments")
     summed = np.where(np.isnan(configured), summed, configured == 1)
     if summed.any():
-        ledger.note(
-            f"The axial length of {summed.sum()} eyes was taken as a sum of segments, "
-            "so Castrop does not correct it again."
-        )
+        ledger.note(SumOfSegments(eyes=int(summed.sum())))
     return summed
 
 
 def _note_unknown_sides(records: Records, ledger: Ledger) -> None:
     if "eye_code" in records:
         for code in sorted(set(records["eye_code"].tolist()) - {""}):
-            rows = named_rows(records["row"][records["eye_code"] == code].tolist())
-            ledger.note(f"In {rows}, {code} was taken as neither right nor left.")
+            ledger.note(UnknownEyeCode(written=code, rows=records["row"][records["eye_code"] == code].tolist()))

@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -24,12 +24,12 @@ SAMPLE = 300
 MOST_MODELS = 1000
 
 
-class Column(NamedTuple):
+class FileColumn(NamedTuple):
     cells: Cells
     header: Header
     chosen: bool = False  # by the user
 
-    def unused(self, note: str) -> "Column":
+    def unused(self, note: str) -> "FileColumn":
         return self._replace(header=self.header._replace(name=None, note=note, doubtful=False))
 
 
@@ -42,20 +42,22 @@ def find_column(sheet: Sheet, header: str) -> Cells | None:
     return None
 
 
-def column_named(name: str, sheet: Sheet, columns: Sequence[Column]) -> Column | None:
+def column_named(name: str, sheet: Sheet, columns: Sequence[FileColumn]) -> FileColumn | None:
     """By its header, or by the name of what it was read as."""
     cells = find_column(sheet, name)
     matches = [column for column in columns if column.cells is cells]
     return next(iter(matches or [column for column in columns if column.header.name == name.casefold()]), None)
 
 
-def check_named_columns(sheets: Sequence[Sheet], settings: Settings) -> None:
+def check_named_columns(sheets: Sequence[Sheet], settings: Settings, may_lack: Collection[str]) -> None:
     for name in settings.columns:
         if name not in spellings.COLUMNS:
             raise InputError(f"--column cannot set '{name}'. {suggestion(name, spellings.COLUMNS)}")
     groups = [*settings.columns.values(), *([header] for header in (*settings.predictions, *settings.ignore))]
     for headers in groups:
-        if not any(header == NO_COLUMN or find_column(sheet, header) for header in headers for sheet in sheets):
+        if not any(
+            header in (NO_COLUMN, *may_lack) or find_column(sheet, header) for header in headers for sheet in sheets
+        ):
             raise no_such_column(headers[0] if headers else "", sheets)
 
 
@@ -64,9 +66,9 @@ def no_such_column(header: str, sheets: Iterable[Sheet]) -> InputError:
     return InputError(f"There is no column '{header}'. {suggestion(header, headers)}")
 
 
-def identify(sheet: Sheet, settings: Settings) -> list[Column]:
+def identify(sheet: Sheet, settings: Settings) -> list[FileColumn]:
     """Every column with its meaning. Each name is left with at most one column for each side."""
-    columns = [Column(cells, read_header(cells.header)) for cells in sheet.columns]
+    columns = [FileColumn(cells, read_header(cells.header)) for cells in sheet.columns]
     marks = {word_key(cells.header) for cells in sheet.columns}.intersection(keys_of(spellings.BIOMETER_EXPORT))
     from_biometer = len(marks) > 1 and bool(marks & {"acquisitiondate", "alsd"})
     columns = _with_choices(sheet, [_by_values(column, from_biometer) for column in columns], settings)
@@ -84,7 +86,7 @@ def identify(sheet: Sheet, settings: Settings) -> list[Column]:
     return columns
 
 
-def _check_timing(sheet: Sheet, columns: Sequence[Column]) -> None:
+def _check_timing(sheet: Sheet, columns: Sequence[FileColumn]) -> None:
     """Ask about a column that may be from another time than the final refraction."""
     for before, column in zip([None, *columns], columns, strict=False):
         header, name = column.cells.header, column.header.name
@@ -109,7 +111,7 @@ def _check_timing(sheet: Sheet, columns: Sequence[Column]) -> None:
             )
 
 
-def lens_models_in(column: Column) -> set[str]:
+def lens_models_in(column: FileColumn) -> set[str]:
     """The values of a column that was not read, if it looks as if it names lens models."""
     cells, header = column.cells, column.header
     if header.name or column.chosen or len(cells.values) > MOST_MODELS:
@@ -123,15 +125,15 @@ def lens_models_in(column: Column) -> set[str]:
     return names if not answers and ((modelled and repeated) or (headed and (modelled or repeated))) else set()
 
 
-def _by_values(column: Column, from_biometer: bool) -> Column:
+def _by_values(column: FileColumn, from_biometer: bool) -> FileColumn:
     """Some headers mean one thing or another, and the values tell which."""
     cells, header = column.cells, column.header
     if from_biometer and header.name in REFRACTION and "after" not in header.qualifiers:
         return column.unused(BEFORE_SURGERY)
     if header.name == "biometer" and _names_lenses(cells):
-        return Column(cells, Header())
+        return FileColumn(cells, Header())
     if header.name == "unsuitable" and holds_measurements(cells):
-        return Column(cells, Header())
+        return FileColumn(cells, Header())
     if header.name not in ("lens", "keratometer_index", "seq") and not header.doubtful:
         return column
     parse = refraction if header.name in REFRACTION else number
@@ -141,13 +143,13 @@ def _by_values(column: Column, from_biometer: bool) -> Column:
     if header.name == "lens":
         is_power = numeric and 8 <= np.median(numbers) <= 35 and not re.search("typ|mod|name", word_key(cells.header))
         is_power |= numeric and word_key(cells.header) == "iol" and bool((numbers % 1).any())
-        return Column(cells, header._replace(name="iol_power")) if is_power else column
+        return FileColumn(cells, header._replace(name="iol_power")) if is_power else column
     key = word_key(cells.header)
     if key == "se" and numeric and np.median(numbers) > 30:
         return column.unused("by its size, the cornea's mean power")
     if key == "n":
         numeric = numeric and 1.3 <= np.median(numbers) <= 1.4
-    return Column(cells, Header()) if not numeric and (header.doubtful or key in ("n", "rx")) else column
+    return FileColumn(cells, Header()) if not numeric and (header.doubtful or key in ("n", "rx")) else column
 
 
 def _names_lenses(cells: Cells) -> bool:
@@ -159,7 +161,7 @@ def _names_lenses(cells: Cells) -> bool:
     return 2 * len(lenses) > len(names)
 
 
-def _with_choices(sheet: Sheet, columns: list[Column], settings: Settings) -> list[Column]:
+def _with_choices(sheet: Sheet, columns: list[FileColumn], settings: Settings) -> list[FileColumn]:
     """The user's word comes before any spelling."""
     position_of = {id(cells): position for position, cells in enumerate(sheet.columns)}
 
@@ -184,7 +186,7 @@ def _with_choices(sheet: Sheet, columns: list[Column], settings: Settings) -> li
             header = header._replace(
                 name=header.name if header.name == f"auto_{name}" else name, note="", doubtful=False
             )
-            columns[position] = Column(columns[position].cells, header, chosen=True)
+            columns[position] = FileColumn(columns[position].cells, header, chosen=True)
     for headers, note in ((settings.predictions, "a prediction"), (settings.ignore, "ignored on request")):
         for position in positions(headers):
             if not columns[position].chosen and (note != "a prediction" or columns[position].header.name != "target"):
@@ -192,7 +194,7 @@ def _with_choices(sheet: Sheet, columns: list[Column], settings: Settings) -> li
     return columns
 
 
-def _winner(sheet: Sheet, name: str, rivals: list[Column]) -> Column | None:
+def _winner(sheet: Sheet, name: str, rivals: list[FileColumn]) -> FileColumn | None:
     if len(rivals) > 1:
         rivals = [column for column in rivals if not all(map(is_missing, column.cells.values))] or rivals[:1]
     sure = [column for column in rivals if not column.header.doubtful]

@@ -9,6 +9,7 @@ import numpy as np
 
 from iolopt.arrays import Dates
 from iolopt.errors import InputError
+from iolopt.findings.data import UnclearDates
 from iolopt.intake.headers import DATES, read_header
 from iolopt.intake.sheets import Cells, Sheet
 from iolopt.intake.words import plain, text
@@ -22,23 +23,20 @@ MONTHS = "ja|ene f mar|mrz a[pvb]r ma[iy] jun|juin jul|juil a[uog] sep o[ck]t no
 FEWEST_SWAPPED = 5
 
 
-def read_dates(cells: Cells, order: DateOrder | None) -> tuple[Dates, str | None]:
-    """The dates, with NaT for those whose day and month cannot be told; and if there are such, what to do."""
-    doubt: str | None = None
+def read_dates(cells: Cells, order: DateOrder | None) -> tuple[Dates, UnclearDates | None]:
+    """The dates, with NaT for those whose day and month cannot be told; and if there are such, why."""
+    doubt = None
     readings = [_readings(cell) for cell in cells.values]
     proven = _orders_shown(readings)
     unsettled = [code for code, (first, second) in enumerate(readings) if first and second and first != second]
     if len(proven) == 1 and not order:
         (order,) = proven
     if proven and not unsettled and _swapped_by_excel(cells):
-        doubt = (
-            f"In '{cells.header}', only the days up to 12 are stored as dates, so a spreadsheet has probably swapped "
-            "their day and month. Export the dates again as year-month-day."
-        )
+        doubt = UnclearDates(column=cells.header, swapped=True)
         return np.full(len(cells.codes), "NaT", dtype="datetime64[D]"), doubt
     days = [(second or first) if order == "mdy" else (first or second) for first, second in readings]
     if unsettled and not order:
-        doubt = f"The dates in '{cells.header}' could have the day or the month first. Give --date-order dmy or mdy."
+        doubt = UnclearDates(column=cells.header, swapped=False)
         # The dates that read the same either way would be an odd sample of the eyes.
         days = [None] * len(days)
     return np.array(days, dtype="datetime64[D]")[cells.codes], doubt

@@ -9,6 +9,7 @@ import numpy as np
 
 from iolopt.errors import InputError, suggestion
 from iolopt.eyes import Source
+from iolopt.findings.data import EncodingChosen, FileIsOpen, FilePassedOver, OneSheetRead
 from iolopt.intake.headers import OUTCOME, read_header
 from iolopt.intake.ledger import InputFile, Ledger
 from iolopt.intake.limits import check_limit
@@ -32,7 +33,7 @@ HEADER_ADVICE = (
 )
 
 
-def read_paths(paths: Sequence[Path], settings: Settings, ledger: Ledger) -> list[Sheet]:
+def read_paths(paths: Sequence[Path], settings: Settings, ledger: Ledger, may_lack: Collection[str]) -> list[Sheet]:
     files = _files(paths)
     names = [path.name for path in files]
     tables: list[Sheet] = []
@@ -47,15 +48,15 @@ def read_paths(paths: Sequence[Path], settings: Settings, ledger: Ledger) -> lis
         if eyes:
             chosen = _unambiguous(name, eyes, settings)
             if len(chosen) < len(eyes):
-                ledger.note(f"Of the sheets of {name}, only {chosen[0].source.sheet} was read. --sheet chooses others.")
+                ledger.note(OneSheetRead(file=name, sheet=chosen[0].source.sheet or ""))
             tables += chosen
             continue
         problem = f"{name} has no rows under its header." if found else f"No row of {name} names its columns."
         if len(files) == 1 or (path in paths and not found):
             raise InputError(f"{problem} {'Export it again, or choose another --sheet.' if found else HEADER_ADVICE}")
-        ledger.warnings.append(f"{name} holds no table of eyes, and was passed over.")
+        ledger.note(FilePassedOver(file=name))
     for title in settings.sheet:
-        if titles and name_key(title) not in map(name_key, titles):
+        if titles and title not in may_lack and name_key(title) not in map(name_key, titles):
             raise InputError(f"There is no sheet '{title}'. {suggestion(title, titles)}")
     if not tables:
         raise InputError(f"None of the {len(files)} files holds a table of eyes. {HEADER_ADVICE}")
@@ -124,7 +125,7 @@ def _read_file(path: Path, name: str, settings: Settings, ledger: Ledger) -> tup
     table, encoding = read_delimited(name, content, settings.encoding, given)
     ledger.files.append(InputFile(name, checksum, encoding))
     if not settings.encoding and not encoding.startswith(("utf", "ascii")):
-        ledger.note(f"{name} was read in the encoding {encoding}. If its text looks wrong, give --encoding.")
+        ledger.note(EncodingChosen(file=name, encoding=encoding))
     return [table] if table else [], []
 
 
@@ -144,7 +145,7 @@ def _content(path: Path, name: str, ledger: Ledger) -> bytes:
     if not content.lstrip(BLANK_BYTES):
         raise InputError(f"{name} is empty. If it was still being written, try again. Otherwise export it again.")
     if any(path.with_name(lock).exists() for lock in (f"~${path.name}", f".~lock.{path.name}#")):
-        ledger.warnings.append(f"{name} is open in Excel or another program. It was read as it was last saved.")
+        ledger.note(FileIsOpen(file=name))
     return content
 
 

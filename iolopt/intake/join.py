@@ -7,11 +7,12 @@ import numpy as np
 
 from iolopt.arrays import Bools, Dates, Ints, Objects
 from iolopt.errors import InputError
+from iolopt.findings.data import TablesJoined
 from iolopt.intake.labels import aliases_of, number_patients, one_spelling
 from iolopt.intake.ledger import NO_PARTNER, NOT_OPERATED, Ledger
 from iolopt.intake.records import LABEL, Records, blanks, is_blank, stacked
 from iolopt.intake.repeats import BIOMETRY, CORNEA, VISIT, WITH_BIOMETRY, eye_keys, resolve_repeats
-from iolopt.intake.table import Table
+from iolopt.intake.table import FileTable
 from iolopt.settings import Settings
 
 # Two tables that disagree on one of these leave a choice that only the user can make.
@@ -19,7 +20,7 @@ DECISIVE = {"seq": "seq", "iol_power": "iol_power", LABEL + "lens": "lens"}
 MEASURED = (*BIOMETRY, *WITH_BIOMETRY)
 
 
-def combine(tables: Sequence[Table], settings: Settings, outcomes: bool, ledger: Ledger) -> Records:
+def combine(tables: Sequence[FileTable], settings: Settings, outcomes: bool, ledger: Ledger) -> Records:
     """Every row of every table, apart from those that became part of their partner."""
     kinds: dict[tuple[bool, ...], list[Records]] = defaultdict(list)
     for table, codes in zip(tables, number_patients([table.ids for table in tables]), strict=True):
@@ -112,8 +113,13 @@ def _join(base: Records, other: Records, ledger: Ledger) -> Records:
     other.mark(cause, left & ~other_spare, _lonely(other, base)[left & ~other_spare])
     other["unjoined"] = np.ones(len(other), dtype=bool)
     ledger.note(
-        f"{_name(base)} and {_name(other)} were joined by patient and eye: {found.sum()} eyes are in both, "
-        f"{(~found & ~spare).sum()} only in the first and {(left & ~other_spare).sum()} only in the second."
+        TablesJoined(
+            first=_name(base),
+            second=_name(other),
+            in_both=int(found.sum()),
+            only_first=int((~found & ~spare).sum()),
+            only_second=int((left & ~other_spare).sum()),
+        )
     )
     return other.take(left)
 

@@ -2,14 +2,16 @@
 
 import datetime
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from itertools import repeat
 
 import numpy as np
 
-from iolopt.arrays import Bools, Ints
+from iolopt.arrays import Bools, Dates, Ints, Objects
 from iolopt.eyes import Eyes
+from iolopt.findings import Finding
+from iolopt.plain import DETAIL
 
 # Rows that a sound export holds too.
 BY_REQUEST = "excluded on request"
@@ -30,8 +32,6 @@ CONTRADICTORY = "contradictory values"
 SHIFTED = "shifted cells"
 NO_PARTNER = "no partner"
 GROSS_ERROR = "gross error"
-
-ROWS_NAMED = 5
 
 
 @dataclass(frozen=True)
@@ -70,8 +70,10 @@ class Ledger:
     excluded: list[Exclusion] = field(default_factory=list)
     pending: list[Exclusion] = field(default_factory=list)  # recent surgeries with no refraction yet
     last_surgery: datetime.date | None = None  # in the whole export, whichever rows were used
-    notes: list[str] = field(default_factory=list)
-    warnings: list[str] = field(default_factory=list)  # notes that need attention
+    findings: list[Finding] = field(default_factory=list, metadata=DETAIL)
+    # Of every row, whether it was used or not: the day of surgery, and the lens and biometer.
+    days: Dates = field(default_factory=lambda: np.empty(0, "datetime64[D]"), metadata=DETAIL, compare=False)
+    equipment: dict[str, Objects] = field(default_factory=dict, metadata=DETAIL, compare=False)
 
     @property
     def causes(self) -> Counter[str]:
@@ -93,9 +95,9 @@ class Ledger:
         """Eyes that came from no table carry their own patients."""
         return not self.columns or any(column.read_as == "patient" for column in self.columns)
 
-    def note(self, text: str) -> None:
-        if text not in self.notes:
-            self.notes.append(text)
+    def note(self, finding: Finding) -> None:
+        if finding not in self.findings:
+            self.findings.append(finding)
 
     def exclude(self, eyes: Eyes, position: int, cause: str, reason: str, formulas: list[str] | None = None) -> None:
         source = eyes.source[position]
@@ -112,8 +114,3 @@ class Ledger:
         """The other eyes, once those that are leaving have been listed."""
         self.exclude_each(eyes, np.flatnonzero(leaving), cause, repeat(reason))
         return eyes.take(~leaving)
-
-
-def named_rows(rows: Sequence[int]) -> str:
-    more = f" and {len(rows) - ROWS_NAMED} more" if len(rows) > ROWS_NAMED else ""
-    return f"row{'s' * (len(rows) > 1)} {', '.join(map(str, rows[:ROWS_NAMED]))}{more}"

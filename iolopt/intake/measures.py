@@ -9,12 +9,13 @@ from iolopt.arrays import Floats
 from iolopt.errors import InputError
 from iolopt.formulas.optics import AQUEOUS, STROMA
 from iolopt.intake import numbers
-from iolopt.intake.columns import Column
+from iolopt.intake.columns import FileColumn
 from iolopt.intake.headers import POWER
-from iolopt.intake.ledger import CONTRADICTORY, named_rows
+from iolopt.intake.ledger import CONTRADICTORY
 from iolopt.intake.numbers import UNREADABLE
 from iolopt.intake.records import LABEL, Records
 from iolopt.intake.words import is_missing, text
+from iolopt.names import named_rows
 from iolopt.settings import Settings
 
 PER_MILLIMETRE = {"µm": 1000, "cm": 0.1}
@@ -28,7 +29,7 @@ ROUNDING = 0.26  # dioptres by which a recorded SEQ may differ from its sphere a
 class Measures:
     """Reads columns into `records`, and keeps each one's unit and remarks for the ledger, by header."""
 
-    def __init__(self, columns: Mapping[str, Column], records: Records, settings: Settings) -> None:
+    def __init__(self, columns: Mapping[str, FileColumn], records: Records, settings: Settings) -> None:
         self.columns, self.records, self.settings = columns, records, settings
         self.units: dict[str, str] = {}
         self.remarks: dict[str, list[str]] = {}
@@ -47,7 +48,7 @@ class Measures:
             if name in self.columns:
                 self.records[name] = self.values(self.columns[name], unit, parse)
 
-    def values(self, column: Column, unit: str | None, parse: Callable[[Any], float] = numbers.number) -> Floats:
+    def values(self, column: FileColumn, unit: str | None, parse: Callable[[Any], float] = numbers.number) -> Floats:
         values = column.cells.parsed(parse)
         if unit:
             self.units[column.cells.header] = unit
@@ -55,7 +56,7 @@ class Measures:
             self.remark(column, f"no number could be read in {named_rows(self.records['row'][unreadable].tolist())}")
         return values
 
-    def remark(self, column: Column, remark: str) -> None:
+    def remark(self, column: FileColumn, remark: str) -> None:
         self.remarks.setdefault(column.cells.header, []).append(remark)
 
     def _set_aside(self, names: Sequence[str], remark: str) -> None:
@@ -139,7 +140,7 @@ class Measures:
         if "iol_cylinder" in self.columns and "iol_power" in self.records:
             self._add_lens_cylinder(name)
 
-    def _split(self, column: Column) -> tuple[Any, Floats]:
+    def _split(self, column: FileColumn) -> tuple[Any, Floats]:
         parts = [numbers.lens_and_power(cell) for cell in column.cells.values]
         if 2 * sum(bool(model) and np.isfinite(power) for model, power in parts) > len(parts):
             parts = [numbers.lens_and_power(cell, whole_numbers=True) for cell in column.cells.values]
@@ -194,7 +195,7 @@ class Measures:
         self.records.mark(CONTRADICTORY, differing, "the SEQ does not match the sphere and cylinder")
         return np.where(np.isfinite(whole) | np.isnan(summed), whole, summed)
 
-    def _sphere_and_cylinder(self, sphere: Column, cylinder: Column | None) -> Floats:
+    def _sphere_and_cylinder(self, sphere: FileColumn, cylinder: FileColumn | None) -> Floats:
         values = self.values(sphere, "D", numbers.refraction)
         complete = sphere.cells.parsed(numbers.is_prescription, bool)
         if cylinder:
@@ -211,7 +212,7 @@ class Measures:
         return values
 
 
-def _after(column: Column) -> int:
+def _after(column: FileColumn) -> int:
     return 2 if column.chosen else int("after" in column.header.qualifiers)
 
 

@@ -1,6 +1,6 @@
 """From the user's data to eyes."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 from os import PathLike
 from pathlib import Path
@@ -10,6 +10,7 @@ import numpy as np
 
 from iolopt.errors import InputError, suggestion
 from iolopt.eyes import MEASURES, Eyes
+from iolopt.findings.data import ManyFaults, MostRowsUnsuitable, NothingMarksUnsuitableEyes, SomeAutomaticRefractions
 from iolopt.intake.assemble import assemble
 from iolopt.intake.columns import check_named_columns, no_such_column
 from iolopt.intake.dates import shared_orders
@@ -20,7 +21,7 @@ from iolopt.intake.marks import MARKING
 from iolopt.intake.records import LABEL, Records
 from iolopt.intake.requests import account_for_requests, mark_requests_in_eyes
 from iolopt.intake.rules import apply_rules
-from iolopt.intake.table import Table, read_table
+from iolopt.intake.table import FileTable, read_table
 from iolopt.settings import Settings
 
 if TYPE_CHECKING:
@@ -39,18 +40,18 @@ NOTABLE_LOSS = 0.2
 
 
 def read_eyes(
-    data: Data, settings: Settings, needs: Sequence[str], ledger: Ledger | None = None
+    data: Data, settings: Settings, needs: Sequence[str], ledger: Ledger | None = None, may_lack: Collection[str] = ()
 ) -> tuple[Eyes, Ledger]:
     """The eyes that have every measure in `needs` and break no rule, and the account of the rest.
 
     The rules about outcomes apply only where "seq" is needed. A `ledger` that is passed in keeps what was
-    read before an error.
+    read before an error. `may_lack` holds the headers and sheets that the settings name and this data need not have.
     """
     ledger = ledger or Ledger()
     if isinstance(data, Eyes):
         eyes, records = data, _records_beside(data, settings, ledger)
     else:
-        records = _read_records(data, settings, "seq" in needs, ledger)
+        records = _read_records(data, settings, "seq" in needs, ledger, may_lack)
         eyes = assemble(records, settings, needs, ledger)
     for name in needs:
         if not np.isfinite(eyes.measure(name)).any() and not records.marked(MISSING).any():
@@ -83,13 +84,13 @@ def _records_beside(eyes: Eyes, settings: Settings, ledger: Ledger) -> Records:
     return records
 
 
-def _read_records(data: Any, settings: Settings, outcomes: bool, ledger: Ledger) -> Records:
+def _read_records(data: Any, settings: Settings, outcomes: bool, ledger: Ledger, may_lack: Collection[str]) -> Records:
     if hasattr(data, "itertuples"):
         sheets = [read_frame(data, settings, ledger)]
     else:
         paths = [data] if isinstance(data, str | PathLike) else data
-        sheets = read_paths([Path(path) for path in paths], settings, ledger)
-    check_named_columns(sheets, settings)
+        sheets = read_paths([Path(path) for path in paths], settings, ledger, may_lack)
+    check_named_columns(sheets, settings, may_lack)
     tables = [
         read_table(sheet, replace(settings, date_order=settings.date_order or order), outcomes, ledger)
         for sheet, order in zip(sheets, shared_orders(sheets), strict=True)
@@ -104,11 +105,11 @@ def _read_records(data: Any, settings: Settings, outcomes: bool, ledger: Ledger)
         # A biometer's table may name the lens that was planned, while the records name the real one.
         _check_no_lens_is_missed([table for table in tables if table.source not in naming_lenses])
     for doubt in records.doubts.values():
-        ledger.note(f"{doubt} Until then they are not used.")
+        ledger.note(doubt)
     return records
 
 
-def _check_no_lens_is_missed(tables: Sequence[Table]) -> None:
+def _check_no_lens_is_missed(tables: Sequence[FileTable]) -> None:
     for header in dict.fromkeys(header for table in tables for header in table.lens_like):
         if len({model for table in tables for model in table.lens_like.get(header, ())}) > 1:
             raise InputError(
@@ -139,16 +140,10 @@ def _no_values(name: str, ledger: Ledger) -> InputError:
 
 def _note_assumptions(eyes: Eyes, ledger: Ledger) -> None:
     if ledger.columns and not any((column.read_as or "").partition(" ")[0] in MARKING for column in ledger.columns):
-        ledger.note(
-            "No column marks earlier refractive surgery, keratoconus, sulcus lenses or complications, "
-            "so such eyes must have been removed beforehand."
-        )
+        ledger.note(NothingMarksUnsuitableEyes())
     if ledger.faulty_share > NOTABLE_LOSS:
-        ledger.warnings.append(
-            f"Faults in the data cost {100 * ledger.faulty_share:.0f} % of the rows. If those eyes differ from the "
-            "rest, the results are biased: see the rows left out."
-        )
+        ledger.note(ManyFaults(share=ledger.faulty_share))
     if ledger.causes[MARKED] > ledger.rows / 2:
-        ledger.warnings.append("Most rows are marked as unsuitable. If a column was misread, give --ignore HEADER.")
-    if automatic := np.count_nonzero(eyes.automatic_refraction):
-        ledger.note(f"{automatic} of the {len(eyes)} refractions are automatic.")
+        ledger.note(MostRowsUnsuitable())
+    if automatic := int(np.count_nonzero(eyes.automatic_refraction)):
+        ledger.note(SomeAutomaticRefractions(automatic=automatic, eyes=len(eyes)))

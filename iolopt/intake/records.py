@@ -8,8 +8,10 @@ from numpy.typing import NDArray
 
 from iolopt.arrays import Bools, Dates, Index, Objects
 from iolopt.errors import InputError
+from iolopt.findings.data import UnclearDates
+from iolopt.wording.data import unclear_dates
 
-Values = NDArray[Any]
+Entries = NDArray[Any]
 
 BLANKS: dict[str, Any] = {"f": np.nan, "M": np.datetime64("NaT", "D"), "O": "", "i": -1, "b": False}
 SIDES = ("OD", "OS")
@@ -20,10 +22,10 @@ LABEL, PREDICTION, VERDICT = "label:", "prediction:", "verdict:"
 class Records:
     """`source` and `row` are always there. `patient` is a code, and `eye` a position in SIDES."""
 
-    def __init__(self, columns: dict[str, Values]) -> None:
+    def __init__(self, columns: dict[str, Entries]) -> None:
         self.columns = columns
-        # For a column of dates whose day and month cannot be told: what the user must supply.
-        self.doubts: dict[str, str] = {}
+        # For a column of dates whose day and month cannot be told: why.
+        self.doubts: dict[str, UnclearDates] = {}
         # How plainly a column's header said what it is: 2 by the user, 1 by a qualifier, 0 or absent otherwise.
         self.certainty: dict[str, int] = {}
         # What each column that the user named in an option was read as.
@@ -37,22 +39,22 @@ class Records:
     def __contains__(self, name: str) -> bool:
         return name in self.columns
 
-    def __getitem__(self, name: str) -> Values:
+    def __getitem__(self, name: str) -> Entries:
         return self.columns[name]
 
-    def __setitem__(self, name: str, values: Values) -> None:
+    def __setitem__(self, name: str, values: Entries) -> None:
         self.columns[name] = values
 
-    def get(self, name: str, kind: Any = float) -> Values:
+    def get(self, name: str, kind: Any = float) -> Entries:
         return self.columns[name] if name in self.columns else blanks(len(self), np.dtype(kind))
 
     def dates(self, name: str, needed_for: str | None = None) -> Dates:
         """Ambiguous dates stop the run where they are needed, and are missing elsewhere."""
         if needed_for and name in self.doubts:
-            raise InputError(f"{self.doubts[name]} They are needed {needed_for}.")
+            raise InputError(f"{unclear_dates(self.doubts[name])} They are needed {needed_for}.")
         return self.get(name, "datetime64[D]")
 
-    def fill(self, name: str, values: Values) -> None:
+    def fill(self, name: str, values: Entries) -> None:
         """Put these values where the column is blank."""
         self[name] = np.where(is_blank(self[name]), values, self[name]) if name in self else values
 
@@ -67,7 +69,7 @@ class Records:
         name = VERDICT + cause
         return ~is_blank(self[name]) if name in self else np.zeros(len(self), dtype=bool)
 
-    def named(self, prefix: str) -> dict[str, Values]:
+    def named(self, prefix: str) -> dict[str, Entries]:
         return {name.removeprefix(prefix): values for name, values in self.columns.items() if name.startswith(prefix)}
 
     def take(self, index: Index) -> "Records":
@@ -90,9 +92,9 @@ def stacked(parts: Sequence[Records]) -> Records:
     return Records(columns).informed_by(parts)
 
 
-def blanks(count: int, kind: np.dtype[Any]) -> Values:
+def blanks(count: int, kind: np.dtype[Any]) -> Entries:
     return np.full(count, BLANKS[kind.kind], dtype=kind)
 
 
-def is_blank(values: Values) -> Bools:
+def is_blank(values: Entries) -> Bools:
     return np.isnan(values) if values.dtype.kind in "fM" else values == BLANKS[values.dtype.kind]

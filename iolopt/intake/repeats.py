@@ -6,7 +6,7 @@ import numpy as np
 
 from iolopt.arrays import Bools, Dates, Floats, Ints, factorise
 from iolopt.intake.ledger import BY_REQUEST, CONTRADICTORY, MARKED, REPEATED, SHIFTED
-from iolopt.intake.records import LABEL, VERDICT, Records, Values, is_blank
+from iolopt.intake.records import LABEL, VERDICT, Entries, Records, is_blank
 from iolopt.intake.rules import days_since_surgery, in_follow_up
 from iolopt.settings import Settings
 
@@ -143,7 +143,7 @@ def _versions(rows: Records, names: Sequence[str]) -> Ints:
     return version
 
 
-def _codes(values: Values) -> Ints:
+def _codes(values: Entries) -> Ints:
     return factorise(values.tolist())[0] if values.dtype == object else np.unique(values, return_inverse=True)[1]
 
 

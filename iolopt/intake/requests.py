@@ -9,7 +9,8 @@ import numpy as np
 from iolopt.arrays import Bools, factorise
 from iolopt.errors import InputError, suggestion
 from iolopt.eyes import Eyes
-from iolopt.intake.columns import Column, column_named
+from iolopt.findings.data import NothingExcluded
+from iolopt.intake.columns import FileColumn, column_named
 from iolopt.intake.labels import aliases_of, patient_id, side_of
 from iolopt.intake.ledger import BY_REQUEST, Ledger
 from iolopt.intake.numbers import lens_and_power, number
@@ -23,7 +24,7 @@ from iolopt.settings import Settings
 SHOWN = ("lens", "biometer", "surgeon", "eye", "sex", "row")
 
 
-def mark_requests(sheet: Sheet, columns: Sequence[Column], records: Records, settings: Settings) -> None:
+def mark_requests(sheet: Sheet, columns: Sequence[FileColumn], records: Records, settings: Settings) -> None:
     for name in settings.exclude:
         if column := column_named(name, sheet, columns):
             _mark(records, name, column.header.name or "", column.cells, settings)
@@ -44,8 +45,8 @@ def account_for_requests(records: Records, headers: Sequence[str], settings: Set
             raise InputError(f"--exclude names a column that is not there. {suggestion(name, headers)}")
         for position in range(len(values)):
             if (name, position) not in records.requests_met:
-                which = f"'{values[position]}'" if records.meanings[name] in SHOWN else f"value {position + 1}"
-                ledger.warnings.append(f"--exclude {name}: no row has {which}, so none was left out for it.")
+                value = values[position] if records.meanings[name] in SHOWN else None
+                ledger.note(NothingExcluded(column=name, position=position + 1, value=value))
 
 
 def _cells(values: list[Any]) -> Cells:

@@ -9,7 +9,8 @@ import numpy as np
 
 from iolopt.arrays import Bools, Dates, Floats, Ints
 from iolopt.errors import InputError
-from iolopt.eyes import MEASURES, Eyes, Measure
+from iolopt.eyes import EQUIPMENT, MEASURES, Eyes, Measure
+from iolopt.findings.data import DistanceConverted, FollowUpUnknown, PeriodChosen
 from iolopt.intake import ledger as causes
 from iolopt.intake.dates import chosen_day
 from iolopt.intake.ledger import Ledger
@@ -51,6 +52,8 @@ def apply_rules(eyes: Eyes, records: Records, settings: Settings, needs: Sequenc
     outcomes = "seq" in needs
     sieve = Sieve(eyes, records, ledger)
     ledger.rows, ledger.last_surgery = len(eyes), _newest(eyes.surgery_date)
+    ledger.days = eyes.surgery_date
+    ledger.equipment = {name: eyes.labels[name] for name in EQUIPMENT if name in eyes.labels}
     for cause in (causes.BY_REQUEST, causes.REPEATED, causes.NOT_OPERATED):
         sieve.remove_marked(cause)
     sieve.remove_marked(causes.NO_PARTNER, records.get("unjoined", bool))
@@ -113,7 +116,8 @@ def _period(sieve: Sieve, settings: Settings) -> None:
         outside, word = (dates < day, "before") if option == "since" else (dates > day, "after")
         sieve.remove(outside, causes.OUTSIDE_DATES, f"the surgery was {word} {day}")
     sieve.remove(np.isnat(dates), causes.MISSING, "the date of surgery is missing, and dates were chosen")
-    sieve.ledger.note(f"Only surgeries {' and '.join(f'{option} {day}' for option, day in days.items())} were used.")
+    since, until = (days[option].astype(datetime.date) if option in days else None for option in ("since", "until"))
+    sieve.ledger.note(PeriodChosen(since=since, until=until))
 
 
 def _impossible_values(sieve: Sieve, settings: Settings) -> None:
@@ -170,7 +174,7 @@ def _outcome_rules(sieve: Sieve, settings: Settings) -> None:
             days,
         )
         if undated := np.count_nonzero(np.isnan(days) & sieve.left):
-            sieve.ledger.note(f"For {undated} eyes the time from surgery to refraction is not known. They stayed in.")
+            sieve.ledger.note(FollowUpUnknown(eyes=int(undated)))
     if "acuity" in records:
         low = records["acuity"] < ACUITY_TOLERANCE * settings.minimum_acuity
         sieve.remove(
@@ -182,8 +186,5 @@ def _at_standard_distance(eyes: Eyes, settings: Settings, ledger: Ledger) -> Eye
     change = 1 / STANDARD_DISTANCE - 1 / settings.refraction_distance
     if not change:
         return eyes
-    ledger.note(
-        f"Subjective refractions at {settings.refraction_distance:g} m were converted to {STANDARD_DISTANCE:g} m "
-        f"by adding {change:+.3f} D."
-    )
+    ledger.note(DistanceConverted(metres=settings.refraction_distance, standard=STANDARD_DISTANCE, dioptres=change))
     return replace(eyes, seq=np.where(eyes.automatic_refraction, eyes.seq, eyes.seq + change))

@@ -14,7 +14,7 @@ from iolopt.intake.headers import NUMERIC, is_band, read_header, unit_named
 from iolopt.intake.limits import check_limit
 from iolopt.intake.words import text, word_key
 
-Row = Sequence[Any]
+RawRow = Sequence[Any]
 
 ROWS_AT_ONCE = 500
 ROWS_ABOVE_HEADER = 100
@@ -59,7 +59,7 @@ class Sheet(NamedTuple):
         )
 
 
-def header_score(row: Row, given: Collection[str]) -> int:
+def header_score(row: RawRow, given: Collection[str]) -> int:
     """How many columns this row names, or 0 where it could be a title or a patient's data.
 
     `given` holds the keys of the headers that the user named.
@@ -75,7 +75,7 @@ def header_score(row: Row, given: Collection[str]) -> int:
     return len(names) + len(own) if telling and len(names) + len(own) > 1 else 0
 
 
-def find_header(top: Iterable[Row], given: Collection[str]) -> tuple[int, int]:
+def find_header(top: Iterable[RawRow], given: Collection[str]) -> tuple[int, int]:
     """The score and the position of the best header among the first rows."""
     best = 0, 0
     for position, row in enumerate(islice(top, ROWS_ABOVE_HEADER)):
@@ -87,7 +87,7 @@ def find_header(top: Iterable[Row], given: Collection[str]) -> tuple[int, int]:
     return best
 
 
-def table_in(source: Source, rows: Iterable[Row], given: Collection[str]) -> Sheet | None:
+def table_in(source: Source, rows: Iterable[RawRow], given: Collection[str]) -> Sheet | None:
     """None where no row is a header."""
     remaining = iter(rows)
     top = list(islice(remaining, ROWS_ABOVE_HEADER + 1))
@@ -106,7 +106,7 @@ def table_in(source: Source, rows: Iterable[Row], given: Collection[str]) -> She
     return coded(source, headers, chain(top[start:], remaining), first_row=start + 1)
 
 
-def coded(source: Source, headers: Sequence[str], rows: Iterator[Row], first_row: int) -> Sheet:
+def coded(source: Source, headers: Sequence[str], rows: Iterator[RawRow], first_row: int) -> Sheet:
     width = len(headers)
     code_of: list[dict[Any, int]] = [defaultdict(count().__next__) for _ in headers]
     codes: list[list[Ints]] = [[np.empty(0, dtype=np.intp)] for _ in headers]
@@ -140,7 +140,7 @@ def distinct_headers(headers: Sequence[str]) -> list[str]:
     return names
 
 
-def _under_bands(headers: Sequence[str], above: Row) -> list[str]:
+def _under_bands(headers: Sequence[str], above: RawRow) -> list[str]:
     """Headers with the 'Pre-op', 'Post-op', 'OD' or 'OS' that spans them in the row above."""
     bands = [text(cell) for cell in above]
     if not any(map(is_band, bands[1:])):

@@ -6,8 +6,9 @@ import numpy as np
 
 from iolopt.arrays import Bools
 from iolopt.errors import InputError
+from iolopt.findings.data import RowsPassedOver
 from iolopt.intake.headers import NUMERIC, read_header, side_named
-from iolopt.intake.ledger import Ledger, named_rows
+from iolopt.intake.ledger import Ledger
 from iolopt.intake.numbers import number
 from iolopt.intake.sheets import Cells, Sheet, header_score
 from iolopt.intake.spellings import CLOSING_WORDS, SUMMARY_WORDS
@@ -27,9 +28,7 @@ def without_stray_rows(sheet: Sheet, ledger: Ledger) -> Sheet:
     stray = _repeated_headers(sheet, measures) | _summaries(sheet)
     _mark_closing_rows(sheet, measures, stray)
     if stray.any():
-        ledger.note(
-            f"{sheet.source}: passed over {named_rows(sheet.rows[stray].tolist())} as headers, summaries or notes."
-        )
+        ledger.note(RowsPassedOver(source=str(sheet.source), rows=sheet.rows[stray].tolist()))
     return sheet.take(~stray)
 
 

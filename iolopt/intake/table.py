@@ -9,12 +9,13 @@ import numpy as np
 from iolopt.arrays import Bools, factorise
 from iolopt.errors import InputError
 from iolopt.eyes import MEASURES, Source
+from iolopt.findings.data import UnusablePredictions
 from iolopt.intake import labels, spellings
 from iolopt.intake.acuity import read_acuity
-from iolopt.intake.columns import Column, column_named, find_column, identify, lens_models_in
+from iolopt.intake.columns import FileColumn, column_named, find_column, identify, lens_models_in
 from iolopt.intake.dates import read_dates
 from iolopt.intake.headers import BEFORE_SURGERY, DATES, NUMERIC, OUTCOME, PLANNED, POWER, TIME_UNITS
-from iolopt.intake.ledger import CONTRADICTORY, MARKED, SHIFTED, ColumnRead, Ledger, named_rows
+from iolopt.intake.ledger import CONTRADICTORY, MARKED, SHIFTED, ColumnRead, Ledger
 from iolopt.intake.marks import MARKING, read_marks
 from iolopt.intake.measures import Measures
 from iolopt.intake.numbers import number, refraction
@@ -29,14 +30,14 @@ EYES_OF_ONE_PATIENT = 2
 FEWEST_COPIED, COPIED_SHARE = 15, 0.95
 
 
-class Table(NamedTuple):
+class FileTable(NamedTuple):
     source: Source
     records: Records  # whose `patient` is a position in `ids`
     ids: list[str]
     lens_like: dict[str, set[str]]  # columns that were not read, with the lens models that they seem to name
 
 
-def read_table(sheet: Sheet, settings: Settings, outcomes: bool, ledger: Ledger) -> Table:
+def read_table(sheet: Sheet, settings: Settings, outcomes: bool, ledger: Ledger) -> FileTable:
     columns = identify(sheet, settings)
     if sheet.overflowing.mean() > 0.5:
         raise InputError(
@@ -60,10 +61,10 @@ def read_table(sheet: Sheet, settings: Settings, outcomes: bool, ledger: Ledger)
         for column in columns
         if (models := lens_models_in(column)) and not _grouped_by(column, settings)
     }
-    return Table(sheet.source, records, ids, lens_like)
+    return FileTable(sheet.source, records, ids, lens_like)
 
 
-def _read_patients(columns: Sequence[Column], records: Records) -> list[str]:
+def _read_patients(columns: Sequence[FileColumn], records: Records) -> list[str]:
     """By their ID or, where the table has none, by name and date of birth."""
     own = [column.cells for column in columns if column.header.name == "patient"][:1]
     if own:
@@ -77,7 +78,7 @@ def _read_patients(columns: Sequence[Column], records: Records) -> list[str]:
 
 
 def _read_further(
-    sheet: Sheet, columns: Sequence[Column], records: Records, settings: Settings, ledger: Ledger
+    sheet: Sheet, columns: Sequence[FileColumn], records: Records, settings: Settings, ledger: Ledger
 ) -> None:
     """The columns that the user asked for."""
     for header in settings.predictions:
@@ -86,10 +87,8 @@ def _read_further(
             unusable = np.abs(values) > MEASURES["seq"].high
             records[PREDICTION + header] = np.where(unusable, np.nan, values)
             if unusable.any():
-                ledger.warnings.append(
-                    f"In {sheet.source}, '{cells.header}' is unreadable or no possible refraction in "
-                    f"{named_rows(sheet.rows[unusable].tolist())}. Those predictions were taken as missing."
-                )
+                rows = sheet.rows[unusable].tolist()
+                ledger.note(UnusablePredictions(source=str(sheet.source), column=cells.header, rows=rows))
     for name in settings.group_by:
         if column := column_named(name, sheet, columns):
             if column.header.name in ("patient", *spellings.IDENTIFYING) or _identifies(column):
@@ -98,16 +97,18 @@ def _read_further(
             records.meanings[name] = column.header.name or ""
 
 
-def _grouped_by(column: Column, settings: Settings) -> bool:
+def _grouped_by(column: FileColumn, settings: Settings) -> bool:
     return word_key(column.cells.header) in map(word_key, settings.group_by)
 
 
-def _identifies(column: Column) -> bool:
+def _identifies(column: FileColumn) -> bool:
     """A column that was not recognised, and has another value for nearly every patient."""
     return not column.header.name and len(column.cells.values) > max(FEWEST_IDS, 0.45 * len(column.cells.codes))
 
 
-def _read_side(columns: Sequence[Column], side: str, shared: Records, settings: Settings, outcomes: bool) -> Measures:
+def _read_side(
+    columns: Sequence[FileColumn], side: str, shared: Records, settings: Settings, outcomes: bool
+) -> Measures:
     own = [column for column in columns if column.header.name and (not side or column.header.side in (None, side))]
     named = {column.header.name or "": column for column in sorted(own, key=lambda column: bool(column.header.side))}
     if not outcomes:
@@ -157,7 +158,7 @@ def _read_descriptions(reader: Measures) -> None:
             records[name], reader.units[cells.header] = read_acuity(cells, scale or settings.acuity_scale)
 
 
-def _blank_identifying_labels(columns: Sequence[Column], records: Records) -> None:
+def _blank_identifying_labels(columns: Sequence[FileColumn], records: Records) -> None:
     """A name or number that slipped into a lens's cell would become the title of a group."""
     identifying = [column.cells for column in columns if column.header.name in ("patient", "name")]
     for values in records.named(LABEL).values() if identifying else ():
@@ -172,7 +173,7 @@ def _is_automatic(method: str) -> bool:
     return bool(re.search(spellings.AUTOMATIC, method)) and not re.search("subj|manifest", method)
 
 
-def _check_not_copied(columns: Sequence[Column], records: Records, settings: Settings) -> None:
+def _check_not_copied(columns: Sequence[FileColumn], records: Records, settings: Settings) -> None:
     known = np.isfinite(records["seq"])
     for column in columns:
         if column.header.note in (PLANNED, BEFORE_SURGERY, "a prediction") and "prediction" not in settings.confirm:
@@ -187,7 +188,7 @@ def _check_not_copied(columns: Sequence[Column], records: Records, settings: Set
                 )
 
 
-def _one_row_for_each_eye(columns: Sequence[Column], sides: Sequence[str], readers: Sequence[Measures]) -> Records:
+def _one_row_for_each_eye(columns: Sequence[FileColumn], sides: Sequence[str], readers: Sequence[Measures]) -> Records:
     """Split rows that hold both eyes. A lens or an outcome without a side belongs to the eye that is named."""
     present = [
         _has_values(
@@ -219,7 +220,7 @@ def _has_values(columns: Sequence[Cells]) -> Bools:
 
 
 def _account(
-    source: Source, columns: Sequence[Column], readers: Sequence[Measures], settings: Settings, ledger: Ledger
+    source: Source, columns: Sequence[FileColumn], readers: Sequence[Measures], settings: Settings, ledger: Ledger
 ) -> None:
     names = {column.header.name for column in columns}
     identified_by_name = "name" in names and "patient" not in names

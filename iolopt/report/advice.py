@@ -1,9 +1,9 @@
 """Keep or change, drift and differences between surgeons, as sentences and tables."""
 
-from iolopt.analyses.advice.differences import Difference
-from iolopt.analyses.advice.undisclosed import Estimate
-from iolopt.analyses.cohort import group_title
-from iolopt.analyses.optimise import Optimisation
+from iolopt.calibration.differences import GroupDifference
+from iolopt.calibration.undisclosed import ColumnEstimate
+from iolopt.cohort.load import group_title
+from iolopt.jobs.optimise import Optimisation
 from iolopt.report.common import formula_column, formula_title, group_column, interval_text, level_text
 from iolopt.report.document import Paragraph, Table, columns_of
 
@@ -35,7 +35,7 @@ def advice_tables(run: Optimisation) -> list[Table]:
     return [table for table in tables if len(table)]
 
 
-def _estimate(estimate: Estimate, leads: bool, level: float) -> Paragraph:
+def _estimate(estimate: ColumnEstimate, leads: bool, level: float) -> Paragraph:
     parts = [] if leads else [estimate.verdict.sentence]
     if shift := estimate.shift:
         parts.append(
@@ -47,7 +47,7 @@ def _estimate(estimate: Estimate, leads: bool, level: float) -> Paragraph:
     return Paragraph(f"{group_title(estimate.group)}, {estimate.formula}: {' '.join(parts + estimate.notes)}")
 
 
-def _difference(difference: Difference) -> Paragraph:
+def _difference(difference: GroupDifference) -> Paragraph:
     means = [member.dioptres for member in difference.members]
     return Paragraph(
         f"{group_title(difference.group)}: the {len(means)} groups by {' and '.join(difference.by)} "

@@ -4,11 +4,11 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from iolopt.analyses.bootstrap import Bootstrap, BootstrapResult, Resampled, Spread
-from iolopt.analyses.cohort import group_title
-from iolopt.analyses.describe import measure_title
-from iolopt.analyses.resampling import METRICS as RESAMPLED_METRICS
-from iolopt.analyses.typical_eyes import NAMED_LENGTHS
+from iolopt.calibration.typical_eyes import NAMED_LENGTHS
+from iolopt.cohort.describe import measure_title
+from iolopt.cohort.load import group_title
+from iolopt.jobs.bootstrap import Bootstrap, BootstrapResult, Resampled, Spread
+from iolopt.jobs.bootstrap.resampling import METRICS as RESAMPLED_METRICS
 from iolopt.report.common import (
     METRICS,
     constants_text,

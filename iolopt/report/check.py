@@ -2,8 +2,8 @@
 
 import json
 
-from iolopt.analyses.check import Check, Readiness
-from iolopt.analyses.report import plain
+from iolopt.jobs.check import Check, Readiness
+from iolopt.plain import plain
 from iolopt.report.common import formula_column, group_column
 from iolopt.report.document import Document, Paragraph, Table, columns_of, printable
 from iolopt.report.ledger import causes_table, columns_table

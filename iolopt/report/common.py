@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from iolopt.analyses.cohort import group_title
-from iolopt.analyses.describe import SHARES, Description, measure_title
+from iolopt.cohort.describe import SHARES, Description, measure_title
+from iolopt.cohort.load import group_title
 from iolopt.eyes import Eyes
 from iolopt.formulas import FORMULAS
 from iolopt.report.document import Column, Paragraph, Table, columns_of, show

@@ -20,6 +20,7 @@ class Paragraph:
     text: str
     attention: bool = False  # also printed with --quiet
     headline: bool = False
+    qualifies: bool = False  # it qualifies advice that needs attention, so --quiet prints it too
 
 
 @dataclass(frozen=True, eq=False)
@@ -71,6 +72,10 @@ class Document:
     evidence: Sequence[Block] = ()  # the rest of the page
     data: Sequence[Table] = ()  # too long or too wide to read: only in CSV files and the workbook
     files: Mapping[str, str] = field(default_factory=dict)  # further text files, by name
+
+    @property
+    def urges_change(self) -> bool:
+        return any(isinstance(block, Paragraph) and block.headline and block.attention for block in self.answer)
 
     def named_tables(self) -> list[Table]:
         blocks = (*self.answer, *self.evidence, *self.data)

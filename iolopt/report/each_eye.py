@@ -5,20 +5,20 @@ from itertools import groupby
 
 import numpy as np
 
-from iolopt.analyses.cohort import Group
-from iolopt.analyses.result import Result
+from iolopt.cohort.load import Group
+from iolopt.jobs.optimise.results import OptimiseResult
 from iolopt.report.common import ERROR_SIGN, eye_columns, formula_title, stacked
 from iolopt.report.document import Column, Table
 
 EYE_MEASURES = ("al", "r", "acd", "lt", "iol_power", "seq")
 
 
-def each_eye(results: Sequence[Result]) -> Table:
+def each_eye(results: Sequence[OptimiseResult]) -> Table:
     parts = [_group_columns(group, list(own)) for group, own in groupby(results, lambda result: result.fit.group)]
     return Table("Each eye", stacked(parts), ERROR_SIGN, "each_eye")
 
 
-def _group_columns(group: Group, results: Sequence[Result]) -> list[Column]:
+def _group_columns(group: Group, results: Sequence[OptimiseResult]) -> list[Column]:
     eyes = group.eyes
     columns = [
         *eye_columns(eyes, group.labels),

@@ -7,7 +7,7 @@ from os import PathLike
 from pathlib import Path
 from secrets import token_hex
 
-from iolopt.analyses.report import Report
+from iolopt.jobs.report import Report
 from iolopt.report.csv_tables import write_csv
 from iolopt.report.document import Document, printable
 from iolopt.report.formats import DEFAULT_FORMATS, LATEST, RESULTS, check_formats

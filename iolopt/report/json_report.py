@@ -2,7 +2,7 @@
 
 import json
 
-from iolopt.analyses.report import Report
+from iolopt.jobs.report import Report
 
 # Indenting takes several times as long, and nobody reads a larger report by eye.
 MOST_ROWS_INDENTED = 5000

@@ -3,8 +3,10 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
+from iolopt.findings import Assumption, Note
 from iolopt.intake.ledger import NO_FAULT, ColumnRead, Exclusion, Ledger
 from iolopt.report.document import Block, Column, Document, Paragraph, Table, columns_of
+from iolopt.wording import sentence
 
 ROWS_IN_BRIEF = 8
 
@@ -15,7 +17,8 @@ def with_ledger(document: Document, ledger: Ledger) -> Document:
         tables.append(_rows_table("Waiting for a refraction", ledger.pending, "pending"))
     if ledger.columns:
         tables.append(columns_table(ledger.columns, "columns"))
-    return replace(document, answer=[*document.answer, *_brief(ledger)], evidence=[*document.evidence, *tables])
+    answer = [*document.answer, *_brief(ledger, document.urges_change)]
+    return replace(document, answer=answer, evidence=[*document.evidence, *tables])
 
 
 def causes_table(ledger: Ledger) -> Table:
@@ -42,7 +45,7 @@ def columns_table(read: Sequence[ColumnRead], name: str | None = None) -> Table:
     )
 
 
-def _brief(ledger: Ledger) -> list[Block]:
+def _brief(ledger: Ledger, urges_change: bool) -> list[Block]:
     causes = ledger.causes
     counts = f"Rows read: {ledger.rows}. Left out: {causes.total()}"
     counts += f" ({', '.join(f'{cause}: {count}' for cause, count in causes.items())})." if causes else "."
@@ -57,8 +60,15 @@ def _brief(ledger: Ledger) -> list[Block]:
     if len(ledger.excluded) > ROWS_IN_BRIEF:
         lines.append(f"The other {len(ledger.excluded) - ROWS_IN_BRIEF} are in the run's table of rows left out.")
     return [
-        *(Paragraph(line) for line in (*lines, *_decisive_columns(ledger), *ledger.notes)),
-        *(Paragraph(warning, attention=True) for warning in ledger.warnings),
+        *(Paragraph(line) for line in (*lines, *_decisive_columns(ledger))),
+        *(
+            Paragraph(
+                sentence(finding),
+                not isinstance(finding, Note),
+                qualifies=urges_change and isinstance(finding, Assumption),
+            )
+            for finding in sorted(ledger.findings, key=lambda finding: not isinstance(finding, Note))
+        ),
     ]
 
 

@@ -2,11 +2,11 @@
 
 from collections.abc import Sequence
 
-from iolopt.analyses.advice.undisclosed import Estimate
-from iolopt.analyses.optimise import Optimisation
-from iolopt.analyses.result import Result
-from iolopt.analyses.typical_eyes import NAMED_LENGTHS
+from iolopt.calibration.typical_eyes import NAMED_LENGTHS
+from iolopt.calibration.undisclosed import ColumnEstimate
 from iolopt.fitting.objectives import OBJECTIVES
+from iolopt.jobs.optimise import Optimisation
+from iolopt.jobs.optimise.results import OptimiseResult
 from iolopt.report.advice import advice_tables, estimate_paragraphs, lead_advice
 from iolopt.report.common import (
     ERROR_SIGN,
@@ -46,7 +46,7 @@ def document(run: Optimisation) -> Document:
 
 def _constants_to_enter(run: Optimisation) -> Table:
     order = {tuple(description.group.values()): place for place, description in enumerate(run.cohort)}
-    entries: list[Result | Estimate] = [*run.results, *run.estimates]
+    entries: list[OptimiseResult | ColumnEstimate] = [*run.results, *run.estimates]
     entries.sort(key=lambda entry: order[tuple(entry.group.values())])
     column = columns_of(entries)
     columns = [
@@ -65,23 +65,23 @@ def _constants_to_enter(run: Optimisation) -> Table:
     return Table("Constants to enter", columns, note)
 
 
-def _entry(entry: Result | Estimate) -> str:
-    if isinstance(entry, Estimate):
+def _entry(entry: OptimiseResult | ColumnEstimate) -> str:
+    if isinstance(entry, ColumnEstimate):
         return "see below" if entry.estimated is None else f"{entry.constant} = {entry.estimated:.2f} (estimate)"
     return constants_text(entry.formula, entry.recommended.constants) if entry.recommended else "none: see below"
 
 
-def _eyes_behind(entry: Result | Estimate) -> int:
-    return entry.recommended.eyes if isinstance(entry, Result) and entry.recommended else entry.eyes
+def _eyes_behind(entry: OptimiseResult | ColumnEstimate) -> int:
+    return entry.recommended.eyes if isinstance(entry, OptimiseResult) and entry.recommended else entry.eyes
 
 
-def _average_margin(entry: Result | Estimate) -> float | None:
-    if isinstance(entry, Result) and entry.recommended and entry.prediction_margins and not entry.drifted:
+def _average_margin(entry: OptimiseResult | ColumnEstimate) -> float | None:
+    if isinstance(entry, OptimiseResult) and entry.recommended and entry.prediction_margins and not entry.drifted:
         return entry.prediction_margins["average"]
     return None
 
 
-def _notes(result: Result) -> list[str]:
+def _notes(result: OptimiseResult) -> list[str]:
     notes = [
         f"With {constants_text(result.formula, lenses.constants)}, the {lenses.eyes} lenses of {lenses.powers} "
         f"power have a mean error of {lenses.dioptres:+.2f} D."
@@ -97,7 +97,9 @@ def _notes(result: Result) -> list[str]:
     return notes + [check.sentence for check in result.calculator_checks if not check.cause] + result.notes
 
 
-def _errors(results: Sequence[Result], names: Sequence[str], limits: Sequence[float], name: str | None = None) -> Table:
+def _errors(
+    results: Sequence[OptimiseResult], names: Sequence[str], limits: Sequence[float], name: str | None = None
+) -> Table:
     rows = []
     for result in results:
         if result.current:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from iolopt.analyses.report import Report
+from iolopt.jobs.report import Report
 from iolopt.report.document import Document, Table, printable
 from iolopt.report.figures.figure import Figure
 from iolopt.report.figures.svg import svg

@@ -3,7 +3,8 @@
 import json
 from typing import Any
 
-from iolopt.analyses.report import Report, plain
+from iolopt.jobs.report import Report
+from iolopt.plain import plain
 from iolopt.report.document import Column, Table
 from iolopt.settings import Settings
 

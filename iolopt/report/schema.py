@@ -1,22 +1,31 @@
 """The JSON schema of report.json, from the types of the reports. Print it with `python -m iolopt.report.schema`."""
 
 import json
-from dataclasses import fields, is_dataclass, make_dataclass
+from dataclasses import dataclass, fields, is_dataclass, make_dataclass
 from functools import cache
 from types import UnionType
 from typing import Any, Literal, Union, get_args, get_origin, get_type_hints
 
-from pydantic import ConfigDict, TypeAdapter
+from pydantic import TypeAdapter
 
-from iolopt.analyses.bootstrap import Bootstrap
-from iolopt.analyses.check import Check
-from iolopt.analyses.compare.results import Comparison
-from iolopt.analyses.elp_ml import Learning
-from iolopt.analyses.optimise import Optimisation
-from iolopt.analyses.predict import Predictions
-from iolopt.analyses.report import DETAIL, Report
+from iolopt.findings import Finding
+from iolopt.jobs.bootstrap import Bootstrap
+from iolopt.jobs.check import Check
+from iolopt.jobs.compare.results import Comparison
+from iolopt.jobs.elp_ml import Learning
+from iolopt.jobs.optimise import Optimisation
+from iolopt.jobs.predict import Predictions
+from iolopt.jobs.report import Report
+from iolopt.plain import DETAIL
 
 REPORTS = (Optimisation, Bootstrap, Comparison, Learning, Predictions, Check)
+
+
+@dataclass
+class WrittenFinding:
+    """The manual lists each code with its further fields."""
+
+    code: str
 
 
 def schema() -> dict[str, Any]:
@@ -24,13 +33,15 @@ def schema() -> dict[str, Any]:
     return {
         "$schema": "https://json-schema.org/draft/2020-12/schema",
         "title": "iolopt report.json, format version 1",
-        **TypeAdapter(any_report, config=ConfigDict(extra="forbid")).json_schema(),
+        **TypeAdapter(any_report).json_schema(),
     }
 
 
 @cache
 def _as_written(hint: Any) -> Any:
     """The type without the fields that stay out of the file, and with every other field required."""
+    if hint is Finding:
+        return WrittenFinding
     if isinstance(hint, type) and is_dataclass(hint):
         hints = get_type_hints(hint)
         if issubclass(hint, Report):

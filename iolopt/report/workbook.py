@@ -12,7 +12,7 @@ from openpyxl.cell import WriteOnlyCell
 from openpyxl.styles import Alignment, Font
 from openpyxl.utils import get_column_letter
 
-from iolopt.analyses.report import Report
+from iolopt.jobs.report import Report
 from iolopt.report.document import Block, Document, Paragraph, Table, printable
 from iolopt.report.provenance import DISCLAIMER, provenance_table
 

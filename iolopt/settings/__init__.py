@@ -27,6 +27,7 @@ class Settings(DataSettings):
 
     current: CurrentConstants = field(default_factory=dict)
     used_before: dict[date, CurrentConstants] = field(default_factory=dict)
+    made_with: CurrentConstants = field(default_factory=dict)
     calculators: dict[str, CalculatorSettings] = field(default_factory=dict)
     advice: AdviceSettings = field(default_factory=AdviceSettings)
 

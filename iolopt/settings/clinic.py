@@ -12,10 +12,17 @@ UNDISCLOSED = "undisclosed"
 
 
 @dataclass(frozen=True)
-class LensSettings:
-    aliases: tuple[str, ...] = ()
+class ConstantsSettings:
     current: CurrentConstants = field(default_factory=dict)
     used_before: dict[date, CurrentConstants] = field(default_factory=dict)
+    made_with: CurrentConstants = field(default_factory=dict)  # by header, for as long as it has not changed
+
+
+@dataclass(frozen=True)
+class LensSettings(ConstantsSettings):
+    aliases: tuple[str, ...] = ()
+    in_use: bool | None = None
+    biometers: dict[str, ConstantsSettings] = field(default_factory=dict)  # where the lens has other constants
 
 
 @dataclass(frozen=True)

@@ -6,6 +6,7 @@ from typing import Annotated, Literal, TypeAlias
 
 from annotated_types import Interval
 
+from iolopt.plain import DETAIL
 from iolopt.settings.clinic import LensSettings
 
 KeratometerIndex: TypeAlias = Annotated[float, Interval(ge=1.3, le=1.4)]
@@ -19,6 +20,7 @@ class BiometerSettings:
     aliases: tuple[str, ...] = ()
     keratometer_index: KeratometerIndex | None = None
     sum_of_segments: bool | None = None
+    in_use: bool | None = None
 
 
 @dataclass(frozen=True)
@@ -39,7 +41,7 @@ class DataSettings:
     since: str | datetime.date | None = None
     until: str | datetime.date | None = None
     # Its values may be patient numbers, so it stays out of every report. The ledger describes it instead.
-    exclude: dict[str, tuple[str, ...]] = field(default_factory=dict, repr=False, metadata={"detail": True})
+    exclude: dict[str, tuple[str, ...]] = field(default_factory=dict, repr=False, metadata=DETAIL)
     minimum_acuity: Annotated[float, Interval(ge=0, le=2)] = 0.8
     follow_up_weeks: tuple[Weeks, Weeks] = (4.0, 26.3)
     keep_gross_errors: bool = False

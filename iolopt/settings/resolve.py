@@ -67,7 +67,7 @@ def _check_clinic(settings: Settings) -> None:
     for calculator in settings.calculators.values():
         if calculator.formula not in (None, UNDISCLOSED):
             formula_named(calculator.formula)
-    lenses = (LensSettings((), settings.current, settings.used_before), *settings.lenses.values())
+    lenses = (LensSettings(settings.current, settings.used_before), *settings.lenses.values())
     # A column's constant may stand in the configuration of a run that does not read the column.
     columns = [
         name for lens in lenses for name in lens.current if not get_close_matches(name.lower(), FORMULAS, 1, 0.75)

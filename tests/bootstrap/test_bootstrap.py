@@ -12,7 +12,7 @@ from scipy import stats
 
 import iolopt as api
 from iolopt import progress
-from iolopt.analyses.fit import problem_for
+from iolopt.calibration.fit import problem_for
 from iolopt.fitting.refit import Refitter, refit
 from iolopt.formulas import FORMULAS
 from iolopt.settings import Settings

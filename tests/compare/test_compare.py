@@ -8,7 +8,7 @@ import pytest
 from scipy.optimize import brentq
 
 from iolopt import InputError, black_box, compare, optimise
-from iolopt.analyses.cohort import load_cohort
+from iolopt.cohort.load import load_cohort
 from iolopt.eyes import Eyes
 from iolopt.report.compare.verdict import gross_errors
 from iolopt.simulation import Calculator, Clinic
@@ -207,7 +207,7 @@ def test_gross_errors_are_put_back_for_a_second_ranking(monkeypatch, explained, 
     def screened(_data, *arguments, **options):
         return replace(load_cohort(eyes.take(~gross), *arguments, **options), before_screening=eyes)
 
-    monkeypatch.setattr("iolopt.analyses.compare.load_cohort", screened)
+    monkeypatch.setattr("iolopt.jobs.compare.load_cohort", screened)
     (group,) = compare(eyes, predictions=["good", "noisy"], only_predictions=True, zeroing="subtraction").groups
     again = group.with_gross_errors
     assert (group.eyes, group.ranking.winner) == (297, "good")

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from iolopt.analyses.fit import problem_for
+from iolopt.calibration.fit import problem_for
 from iolopt.fitting.swarm import particle_swarm
 from iolopt.formulas import FORMULAS
 from iolopt.simulation import Clinic

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from scipy import optimize
 
-from iolopt.analyses.fit import problem_for
+from iolopt.calibration.fit import problem_for
 from iolopt.errors import InputError
 from iolopt.fitting.newton import gauss_newton
 from iolopt.fitting.objectives import OBJECTIVES

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from openpyxl import Workbook
 
-from iolopt.analyses.cohort import load_cohort
+from iolopt.cohort.load import load_cohort
 from iolopt.settings.resolve import resolve_settings
 from tests.support import clinic_frame
 

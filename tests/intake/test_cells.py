@@ -6,6 +6,7 @@ import pytest
 
 import iolopt as api
 from iolopt.intake.numbers import UNREADABLE, lens_and_power, number, refraction
+from iolopt.jobs.report import Account
 from tests.intake.forms import (
     BASIC,
     CLEAN,
@@ -198,7 +199,7 @@ def test_castrop_does_not_correct_a_sum_of_segments_again():
 
 
 def test_back_radii_for_only_some_eyes_are_noted():
-    assert any("assumed for all" in note for note in load(changed(CLEAN, "rp1", {0: None})).ledger.notes)
+    assert any("assumed for all" in note for note in Account.of(load(changed(CLEAN, "rp1", {0: None})).ledger).notes)
     eyes = load(BASIC.assign(**{"K1 B (D)": -40 / CLEAN.rp1, "K2 B (D)": -40 / CLEAN.rp2})).eyes
     np.testing.assert_allclose(eyes.r_back, (CLEAN.rp1 + CLEAN.rp2) / 2)
 

@@ -13,6 +13,7 @@ from hypothesis import strategies as st
 import iolopt as api
 from benchmarks.reading import write_messy
 from iolopt.intake import limits
+from iolopt.jobs.report import Account
 from iolopt.simulation import Clinic
 from tests.intake.forms import BASIC, CLEAN, as_text, as_workbook, assert_same, changed, left_out, load, rows_of
 from tests.support import ROOT, clinic_frame, iolopt, refusal, saved, written
@@ -167,7 +168,7 @@ def test_broken_files_get_their_own_messages():
     }
     for name, message in expected.items():
         assert message in refusal("optimise", name)
-    assert "as it was last saved" in assert_same("eyes.xlsx").ledger.warnings[0]
+    assert "as it was last saved" in Account.of(assert_same("eyes.xlsx").ledger).warnings[0]
     with mock.patch.object(Path, "read_bytes", side_effect=PermissionError):
         assert "open in Excel" in refusal("optimise", "eyes.xlsx")
 

@@ -6,6 +6,7 @@ from iolopt import InputError
 from iolopt.intake import spellings
 from iolopt.intake.headers import read_header
 from iolopt.intake.words import keys_of
+from iolopt.jobs.report import Account
 from tests.intake.forms import (
     BASIC,
     CLEAN,
@@ -278,7 +279,7 @@ def test_a_column_that_looks_like_lens_models_is_not_passed_over(header, models)
 
 def test_without_a_lens_column_one_model_is_assumed_and_blank_lenses_stay_apart():
     cohort = load(BASIC.assign(Ward=["East", "West"] * 30, Code=["H25.1", "H26.9"] * 30))
-    assert any("one lens model" in note for note in cohort.ledger.notes)
+    assert any("one lens model" in note for note in Account.of(cohort.ledger).notes)
     groups = load(changed(CLEAN, "lens", {0: "", 1: "n/a"})).groups
     assert [(group.labels["lens"], len(group.eyes)) for group in groups] == [("SYNTHETIC", 58), ("", 2)]
 

@@ -4,6 +4,7 @@ import pandas as pd
 import pytest
 
 import iolopt as api
+from iolopt.jobs.report import Account
 from tests.intake.forms import (
     BASIC,
     CLEAN,
@@ -42,7 +43,7 @@ def test_a_folder_of_exports_is_stacked():
     written("owner", "exports/~$old.xlsx")
     cohort = assert_same("exports")
     assert [(row.file, row.row) for row in cohort.ledger.excluded] == [("02.xlsx", row) for row in range(2, 7)]
-    assert "readme.txt" in cohort.ledger.warnings[0]
+    assert "readme.txt" in Account.of(cohort.ledger).warnings[0]
     assert_same(files(BASIC[:35].iloc[:, 2:], BASIC[30:].iloc[:, 2:]))
 
 
@@ -72,7 +73,7 @@ def test_a_join_never_guesses_the_eye():
 def test_an_unknown_eye_code_is_named():
     cohort = load(changed(BASIC, "eye", {0: "OU"}))
     assert cohort.eyes.side[0] is None
-    assert any("'OU'" in note for note in cohort.ledger.notes)
+    assert any("'OU'" in note for note in Account.of(cohort.ledger).notes)
 
 
 def test_ids_are_text_and_lost_zeros_join_only_one_to_one():

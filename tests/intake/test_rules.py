@@ -7,6 +7,7 @@ import pandas as pd
 import pytest
 
 import iolopt as api
+from iolopt.jobs.report import Account
 from iolopt.simulation import Clinic
 from tests.intake.forms import BASIC, CLEAN, as_text, assert_same, changed, left_out, load, rows_of
 from tests.support import iolopt, refusal, saved, written
@@ -72,8 +73,8 @@ def test_notes_are_searched_with_their_negations():
 
 
 def test_without_such_a_column_the_report_says_whose_job_it_was():
-    assert any("must have been removed" in note for note in load(BASIC).ledger.notes)
-    assert not any("must have been removed" in note for note in load(BASIC.assign(LASIK="no")).ledger.notes)
+    assert any("must have been removed" in note for note in Account.of(load(BASIC).ledger).notes)
+    assert not any("must have been removed" in note for note in Account.of(load(BASIC.assign(LASIK="no")).ledger).notes)
 
 
 def test_predict_keeps_eyes_without_outcomes_but_not_marked_ones():
@@ -144,7 +145,7 @@ def test_ambiguous_dates_stop_a_run_only_where_they_are_used():
     cohort = assert_same(frame)
     assert np.isnat(cohort.eyes.surgery_date).all()
     assert cohort.ledger.last_surgery is None
-    assert any("--date-order" in note for note in cohort.ledger.notes)
+    assert any("date_order" in note for note in Account.of(cohort.ledger).notes)
     assert "--date-order" in refusal("optimise", saved(frame), "--since", "2025-04-01")
     assert "--date-order" in refusal("optimise", saved(frame.assign(refraction_date="2025-06-20")))
     assert [len(load(frame, since="2025-04-01", date_order=order).eyes) for order in ("dmy", "mdy")] == [60, 30]
@@ -178,7 +179,7 @@ def test_exclude():
         exclude={"Surgeon": ["surgeon a", "Surgeon B"], "eye": ["right"]},
     )
     assert_same(BASIC.assign(lens=["SN6AT3", "XY1"] * 30), BASIC[1::2], exclude={"lens": ["SN6AT*"]})
-    assert "no row has 'Surgeon Z'" in load(CLEAN, exclude={"surgeon": "Surgeon Z"}).ledger.warnings[0]
+    assert "no row has 'Surgeon Z'" in Account.of(load(CLEAN, exclude={"surgeon": "Surgeon Z"}).ledger).warnings[0]
     assert "Did you mean 'surgeon'" in refusal("optimise", saved(CLEAN), "--exclude", "surgon=A")
     eyes = Clinic().simulate(60, 3)
     assert_same(eyes, CLEAN[CLEAN.surgeon != "Surgeon A"], exclude={"surgeon": ["Surgeon A"]})

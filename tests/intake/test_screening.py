@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import iolopt as api
-from iolopt.analyses.cohort import load_cohort
+from iolopt.cohort.load import load_cohort
 from iolopt.settings import Settings
 from iolopt.simulation import PAPER_HAIGIS, Calculator, Clinic
 from tests.intake.forms import CLEAN, assert_same, changed, left_out, load

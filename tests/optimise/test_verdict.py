@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from iolopt.analyses.advice.verdict import direction, keep_or_change, reasons_to_withhold, withheld
+from iolopt.calibration.verdict import direction, keep_or_change, reasons_to_withhold, withheld
 from iolopt.eyes import Eyes
 from iolopt.settings import Settings
 

@@ -10,7 +10,7 @@ import pandas as pd
 import pytest
 
 from iolopt import InputError, elp_ml, predict
-from iolopt.analyses.sample import sheet_columns
+from iolopt.jobs.sample import sheet_columns
 from iolopt.simulation import Clinic, anatomical_position
 from tests.support import ROOT, iolopt, refusal, saved, written
 

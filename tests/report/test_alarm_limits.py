@@ -7,10 +7,12 @@ from types import SimpleNamespace
 
 import pytest
 
-from iolopt.analyses.advice.drift import Drift
-from iolopt.analyses.advice.verdict import Offset, Verdict
-from iolopt.analyses.alarms import with_alarms
-from iolopt.analyses.optimise import Lead, Optimisation
+from iolopt.calibration.drift import Drift
+from iolopt.calibration.verdict import Offset, Verdict
+from iolopt.intake.ledger import MISSING, Exclusion, Ledger
+from iolopt.jobs.alarms import with_alarms
+from iolopt.jobs.optimise import Lead, Optimisation
+from iolopt.jobs.report import Account
 from iolopt.settings import Settings
 from iolopt.settings.alarms import AlarmSettings
 
@@ -18,7 +20,7 @@ GROUPS = [{"lens": "One"}, {"lens": "Two"}]
 
 
 def messages(name, settings=None, data=None, **parts):
-    ledger = SimpleNamespace(**{"warnings": [], "last_surgery": date(2026, 1, 1)} | (data or {}))
+    ledger = Account.of(Ledger(**{"last_surgery": date(2026, 1, 1)} | (data or {})))
     watching = replace(settings or Settings(), alarms=AlarmSettings(fail_on=(name,)))
     report = with_alarms(Optimisation(data=ledger, settings=watching, **parts), Path("report.json"))
     return [alarm.message for alarm in report.alarms]
@@ -47,7 +49,10 @@ def test_groups_share_one_per_cent_for_a_drift():
 
 def test_the_share_of_faults_is_given_in_per_cent():
     expected = ["Faults in the data cost 25.0 % of the rows, and the limit is 10 %."]
-    assert messages("excluded", data={"faulty_share": 0.25}) == expected
+    assert (
+        messages("excluded", data={"rows": 4, "excluded": [Exclusion("eyes.csv", None, 2, None, None, MISSING, "")]})
+        == expected
+    )
 
 
 def test_an_unreadable_last_report_does_not_make_an_export_stale():

@@ -2,13 +2,13 @@ from typing import Annotated
 
 from typer import Option
 
-from iolopt.cli.job import Job, job_command
+from iolopt.cli.job import Invocation, job_command
 from iolopt.cli.options import chance, fitting, formulas, grouping
 
 
 @job_command(formulas, grouping, fitting, chance)
 def command(
-    job: Job,
+    job: Invocation,
     resamples: Annotated[int | None, Option(help="How many refits. Default: 1000.")] = None,
     method: Annotated[
         str | None, Option(metavar="NAME", help="patients (default), or residuals as in the bootstrap paper.")
@@ -22,6 +22,6 @@ def command(
       iolopt bootstrap eyes.xlsx --formula haigis --resamples 5000
       iolopt bootstrap eyes.xlsx --method residuals --level 0.9
     """
-    from iolopt.analyses.bootstrap import bootstrap
+    from iolopt.jobs.bootstrap import bootstrap
 
     job.show(bootstrap(job.data, job.config, bootstrap={"resamples": resamples, "method": method}, **job.options))

@@ -3,14 +3,14 @@ from typing import Annotated
 
 from typer import Option
 
-from iolopt.cli.job import Job, job_command, tell
+from iolopt.cli.job import Invocation, job_command, tell
 from iolopt.cli.options import grouping, outside_predictions
 from iolopt.errors import InputError
 
 
 @job_command(grouping, outside_predictions)
 def command(
-    job: Job,
+    job: Invocation,
     write_config: Annotated[
         Path | None, Option(metavar="FILE", help="Write a starting configuration to this new YAML file.")
     ] = None,
@@ -24,7 +24,7 @@ def command(
       iolopt check eyes.xlsx
       iolopt check biometry.csv outcomes.xlsx --write-config clinic.yaml
     """
-    from iolopt.analyses.check import check
+    from iolopt.jobs.check import check
     from iolopt.report.check import starting_configuration
 
     report = check(job.data, job.config, **job.options)

@@ -2,7 +2,7 @@ from typing import Annotated
 
 from typer import Option
 
-from iolopt.cli.job import Job, job_command
+from iolopt.cli.job import Invocation, job_command
 from iolopt.cli.options import Overrides, chance, fitting, formulas, grouping, outside_predictions, pairs
 
 
@@ -42,7 +42,7 @@ def comparing(
 
 
 @job_command(formulas, outside_predictions, comparing, grouping, fitting, chance)
-def command(job: Job) -> None:
+def command(job: Invocation) -> None:
     """Find which formula predicts best, and in which eyes.
 
     \b
@@ -52,6 +52,6 @@ def command(job: Job) -> None:
       iolopt compare eyes.xlsx --one-eye-per-patient --edges al=22,24.5,26
       iolopt compare eyes.xlsx --solvers --formula castrop
     """
-    from iolopt.analyses.compare import compare
+    from iolopt.jobs.compare import compare
 
     job.show(compare(job.data, job.config, **job.options))

@@ -1,9 +1,9 @@
-from iolopt.cli.job import Job, job_command
+from iolopt.cli.job import Invocation, job_command
 from iolopt.cli.options import chance, formulas, grouping
 
 
 @job_command(formulas, grouping, chance)
-def command(job: Job) -> None:
+def command(job: Invocation) -> None:
     """Learn the lens position, and test it on patients that it never saw.
 
     Says for each formula whether to use the learned position, and writes model.json for 'iolopt predict'.
@@ -14,6 +14,6 @@ def command(job: Job) -> None:
       iolopt elp-ml eyes.xlsx --formula haigis --out learned
       iolopt predict new.xlsx --from learned/model.json
     """
-    from iolopt.analyses.elp_ml import elp_ml
+    from iolopt.jobs.elp_ml import elp_ml
 
     job.show(elp_ml(job.data, job.config, **job.options))

@@ -3,13 +3,13 @@ from typing import Annotated
 from typer import Option
 
 from iolopt.cli.constants import ConstantsOption, constants_by_formula
-from iolopt.cli.job import Job, job_command
+from iolopt.cli.job import Invocation, job_command
 from iolopt.cli.options import chance, fitting, formulas, grouping, outside_predictions
 
 
 @job_command(formulas, grouping, fitting, outside_predictions, chance)
 def command(
-    job: Job,
+    job: Invocation,
     constants: ConstantsOption = None,
     uses: Annotated[
         str | None, Option(metavar="NAME", help="The formula or --prediction column that the clinic plans with.")
@@ -28,7 +28,7 @@ def command(
       iolopt optimise eyes.xlsx --group-by surgeon --objective mae
       iolopt optimise eyes.csv --keratometer-index 1.3375 --json
     """
-    from iolopt.analyses.optimise import optimise
+    from iolopt.jobs.optimise import optimise
 
     current = constants_by_formula(constants, job.options["formulas"])
     advice = {"formula": uses, "threshold": threshold}

@@ -4,14 +4,14 @@ from typing import Annotated
 from typer import Option
 
 from iolopt.cli.constants import ConstantsOption, constants_by_formula
-from iolopt.cli.job import Job, job_command
+from iolopt.cli.job import Invocation, job_command
 from iolopt.cli.options import formulas
 from iolopt.errors import InputError
 
 
 @job_command(formulas)
 def command(
-    job: Job,
+    job: Invocation,
     constants: ConstantsOption = None,
     fitted: Annotated[
         Path | None, Option("--from", metavar="FILE", help="The report.json of optimise, or the model.json of elp-ml.")
@@ -27,7 +27,7 @@ def command(
       iolopt predict new.xlsx --from results/latest/model.json
       iolopt predict new.xlsx --formula srkt --constants A=119.1
     """
-    from iolopt.analyses.predict import predict
+    from iolopt.jobs.predict import predict
 
     if fitted and job.out and job.out.resolve() == fitted.resolve().parent:
         raise InputError(

@@ -18,7 +18,7 @@ def command(
       iolopt sample
       iolopt sample big.csv --eyes 10000 --seed 7
     """
-    from iolopt.analyses.sample import sample
+    from iolopt.jobs.sample import sample
 
     sample(file, eyes, seed)
     if not quiet:

@@ -1,6 +1,6 @@
 """The document of `compare`."""
 
-from iolopt.analyses.compare.results import Comparison
+from iolopt.jobs.compare.results import Comparison
 from iolopt.report.compare.answer import answer
 from iolopt.report.compare.manuscript import manuscript_tables
 from iolopt.report.compare.methods import methods_paragraph, results_paragraphs

@@ -3,8 +3,8 @@
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from iolopt.analyses.cohort import group_title
-from iolopt.analyses.compare.results import Comparison, GroupComparison, Ranking, Subgroup
+from iolopt.cohort.load import group_title
+from iolopt.jobs.compare.results import Comparison, GroupComparison, Ranking, Subgroup
 from iolopt.report.common import ERROR_SIGN, group_column, level_text, metric_columns
 from iolopt.report.compare.verdict import cost, gross_errors, verdict, why_unranked, zeroing
 from iolopt.report.compare.words import listed, metric_label, metric_words, span, titles, unit

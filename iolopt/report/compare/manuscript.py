@@ -4,7 +4,7 @@ from collections.abc import Callable
 from itertools import accumulate
 from operator import sub
 
-from iolopt.analyses.compare.results import Comparison, Result
+from iolopt.jobs.compare.results import CompareResult, Comparison
 from iolopt.report.common import ERROR_SIGN, cohort_table, constants_text, group_column, level_text, remarks
 from iolopt.report.compare.words import (
     ALL_METRICS,
@@ -20,7 +20,7 @@ from iolopt.report.document import Column, Table, columns_of
 from iolopt.stats.metric_intervals import Figures
 from iolopt.stats.paired import TESTED
 
-VIEWS: dict[str, tuple[str, Callable[[Result], Figures | None]]] = {
+VIEWS: dict[str, tuple[str, Callable[[CompareResult], Figures | None]]] = {
     "as_is": ("Prediction errors as they are", lambda result: result.as_is),
     "zeroed": ("Prediction errors with each mean zeroed", lambda result: result.zeroed),
     "out_of_fold": ("Zeroed prediction errors, out of fold", lambda result: result.out_of_fold),

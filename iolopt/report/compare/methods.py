@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator
 
-from iolopt.analyses.compare.results import Comparison
-from iolopt.analyses.screening import LIMIT_IN_SDS, SMALLEST_LIMIT
+from iolopt.cohort.screening import LIMIT_IN_SDS, SMALLEST_LIMIT
 from iolopt.fitting.objectives import OBJECTIVES
 from iolopt.intake.ledger import FOLLOW_UP, GROSS_ERROR, LOW_ACUITY
+from iolopt.jobs.compare.results import Comparison
 from iolopt.report.common import level_text
 from iolopt.report.compare.manuscript import exclusion_counts
 from iolopt.report.compare.verdict import gross_errors, subgroup_findings, verdict

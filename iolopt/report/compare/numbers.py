@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from iolopt.analyses.cohort import group_title
-from iolopt.analyses.compare.results import Comparison, GroupComparison
+from iolopt.cohort.load import group_title
+from iolopt.jobs.compare.results import Comparison, GroupComparison
 from iolopt.report.common import ERROR_SIGN, eye_columns, stacked
 from iolopt.report.compare.manuscript import VIEWS
 from iolopt.report.compare.words import ALL_METRICS

@@ -2,11 +2,11 @@
 
 from collections.abc import Sequence
 
-from iolopt.analyses.cohort import group_title
-from iolopt.analyses.compare.results import Comparison, SolverComparison, SolverResult
-from iolopt.analyses.compare.solvers import OBJECTIVE_TOLERANCE
+from iolopt.cohort.load import group_title
 from iolopt.fitting.objectives import OBJECTIVES
 from iolopt.fitting.solve import OPTIMUM_TOLERANCE
+from iolopt.jobs.compare.results import Comparison, SolverComparison, SolverResult
+from iolopt.jobs.compare.solvers import OBJECTIVE_TOLERANCE
 from iolopt.report.common import constants_text, formula_title
 from iolopt.report.compare.numbers import Layout, table_of_rows
 from iolopt.report.compare.words import counted, listed

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
-from iolopt.analyses.cohort import group_title
-from iolopt.analyses.compare.results import GroupComparison, Ranking, Result
+from iolopt.cohort.load import group_title
+from iolopt.jobs.compare.results import CompareResult, GroupComparison, Ranking
 from iolopt.report.common import level_text
 from iolopt.report.compare.words import counted, listed, metric_words, number, span, titles, unit
 from iolopt.settings import Settings
@@ -81,7 +81,7 @@ def zeroing(group: GroupComparison) -> str | None:
     return f"Mean errors were zeroed: {'; '.join(columns)}.{caution}"
 
 
-def _zeroing_of(result: Result) -> str | None:
+def _zeroing_of(result: CompareResult) -> str | None:
     if not (result.outside and result.zeroing and result.metrics):
         return None
     how = "by subtraction"

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from iolopt.analyses.compare.results import GroupComparison
+from iolopt.jobs.compare.results import GroupComparison
 from iolopt.report.common import METRICS
 from iolopt.report.document import show
 from iolopt.stats.metric_intervals import SHARES, Figures, Interval

@@ -1,6 +1,6 @@
 """The document of `elp-ml`."""
 
-from iolopt.analyses.elp_ml import Learning
+from iolopt.jobs.elp_ml import Learning
 from iolopt.report.common import cohort_table
 from iolopt.report.document import Document
 from iolopt.report.elp_ml.answer import answer

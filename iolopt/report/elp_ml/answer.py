@@ -3,10 +3,10 @@
 from collections.abc import Iterable, Sequence
 from itertools import groupby
 
-from iolopt.analyses.cohort import group_title
-from iolopt.analyses.elp_ml import ElpMlSource, Learning, Result
+from iolopt.cohort.load import group_title
 from iolopt.elp.arms import ARMS, ArmName
 from iolopt.elp.inputs import INPUTS
+from iolopt.jobs.elp_ml import ElpMlSource, Learning, LearningResult
 from iolopt.report.common import constants_text, formula_title, interval_text, level_text, naming
 from iolopt.report.document import Block, Column, Paragraph, Table, columns_of
 from iolopt.report.elp_ml.rows import ARM_TITLES
@@ -40,7 +40,7 @@ def answer(run: Learning) -> list[Block]:
     return blocks
 
 
-def _verdict(results: Sequence[Result]) -> Paragraph:
+def _verdict(results: Sequence[LearningResult]) -> Paragraph:
     better = [result for result in results if result.recommended not in (None, "original")]
     kept = [result for result in results if result.arms and result not in better]
     sentences = []
@@ -58,15 +58,15 @@ def _verdict(results: Sequence[Result]) -> Paragraph:
     )
 
 
-def _flags(results: Sequence[Result]) -> list[Paragraph]:
-    flagged: dict[tuple[str, str], list[Result]] = {}
+def _flags(results: Sequence[LearningResult]) -> list[Paragraph]:
+    flagged: dict[tuple[str, str], list[LearningResult]] = {}
     for result in results:
         for flag in result.flags:
             flagged.setdefault((group_title(result.group), flag), []).append(result)
     return [Paragraph(f"{group} ({_titles(own)}): {flag}", attention=True) for (group, flag), own in flagged.items()]
 
 
-def _advice(results: Sequence[Result], level: float) -> Table:
+def _advice(results: Sequence[LearningResult], level: float) -> Table:
     column = columns_of(results)
     gain = columns_of(result.gains[_best(result)] for result in results)
     columns = [
@@ -87,7 +87,7 @@ def _advice(results: Sequence[Result], level: float) -> Table:
     return Table("Advice", columns, note)
 
 
-def _arms(results: Sequence[Result], settings: ElpSettings) -> Table:
+def _arms(results: Sequence[LearningResult], settings: ElpSettings) -> Table:
     columns = [Column(arm, ARM_TITLES[arm], [result.arms[arm].mae for result in results], ".3f") for arm in ARMS]
     if settings.test_share is None:
         note = f"In dioptres, from {settings.folds} folds by patient"
@@ -98,7 +98,7 @@ def _arms(results: Sequence[Result], settings: ElpSettings) -> Table:
     return Table("Held-out MAE of each arm", [*naming(results), *columns], note)
 
 
-def _constants(results: Sequence[Result]) -> Table:
+def _constants(results: Sequence[LearningResult]) -> Table:
     enter = [constants_text(result.formula, result.rounded) if result.rounded else "none" for result in results]
     notes = dict.fromkeys(f"{formula_title(result.formula)}: {note}" for result in results for note in result.notes)
     note = "Fitted for zero mean error. A biometer cannot take the learned position."
@@ -109,7 +109,7 @@ def _constants(results: Sequence[Result]) -> Table:
     )
 
 
-def _about(results: Sequence[Result]) -> list[str]:
+def _about(results: Sequence[LearningResult]) -> list[str]:
     """On one group's most accurate model."""
     if not results:
         return []
@@ -139,11 +139,11 @@ def _source(elp_ml: ElpMlSource) -> str:
     return f"{start} was learned from the postop_acd of {elp_ml.measured} eyes{rest}."
 
 
-def _best(result: Result) -> ArmName:
+def _best(result: LearningResult) -> ArmName:
     """The recommended arm or, where the formula is kept, the learned arm that came nearest."""
     return max(result.gains, key=lambda arm: (result.gains[arm].clear, result.gains[arm].dioptres))
 
 
-def _titles(results: Iterable[Result]) -> str:
+def _titles(results: Iterable[LearningResult]) -> str:
     *others, last = (formula_title(result.formula) for result in results)
     return f"{', '.join(others)} and {last}" if others else last

@@ -2,21 +2,21 @@
 
 from collections.abc import Callable, Sequence
 
-from iolopt.analyses.elp_ml import Result
 from iolopt.elp.inputs import INPUTS
 from iolopt.elp.trial import Trial
+from iolopt.jobs.elp_ml import LearningResult
 from iolopt.report.common import ERROR_SIGN, eye_columns, formula_title, metric_columns, repeated, stacked
 from iolopt.report.document import Column, Table
 from iolopt.report.elp_ml.rows import ARM_TITLES, rows_of
 
 
-def evidence(results: Sequence[Result]) -> list[Table]:
+def evidence(results: Sequence[LearningResult]) -> list[Table]:
     tables = [_metrics(results), _gains(results), _reliance(results), _curves(results)]
     return [table for table in tables if len(table)]
 
 
-def each_eye(results: Sequence[Result]) -> Table:
-    def part(result: Result, trial: Trial) -> list[Column]:
+def each_eye(results: Sequence[LearningResult]) -> Table:
+    def part(result: LearningResult, trial: Trial) -> list[Column]:
         held = trial.held_out
         columns = [
             *eye_columns(held.eyes, result.group),
@@ -36,13 +36,13 @@ def each_eye(results: Sequence[Result]) -> Table:
     return Table("Each held-out eye", columns, f"Positions are in mm. {ERROR_SIGN}", "each_eye")
 
 
-def _metrics(results: Sequence[Result]) -> Table:
+def _metrics(results: Sequence[LearningResult]) -> Table:
     names, column = rows_of(results, lambda result: result.arms)
     metrics = metric_columns([metrics for result in results for metrics in result.arms.values()])
     return Table("Held-out errors", [*names, column("arm", "Arm", ARM_TITLES.get), *metrics], ERROR_SIGN, "metrics")
 
 
-def _gains(results: Sequence[Result]) -> Table:
+def _gains(results: Sequence[LearningResult]) -> Table:
     names, column = rows_of(results, lambda result: result.gains.items())
     columns = [
         column("arm", "Arm", lambda row: ARM_TITLES[row[0]]),
@@ -56,7 +56,7 @@ def _gains(results: Sequence[Result]) -> Table:
     return Table("Gain over the optimised formula", names + columns, note, "gains")
 
 
-def _reliance(results: Sequence[Result]) -> Table:
+def _reliance(results: Sequence[LearningResult]) -> Table:
     names, column = rows_of(
         results,
         lambda result: [(*pair, own.arm) for own in [result.reliance] if own for pair in own.inputs.items()],
@@ -73,7 +73,7 @@ def _reliance(results: Sequence[Result]) -> Table:
     return Table("What the lens position relies on", names + columns, note, "reliance")
 
 
-def _curves(results: Sequence[Result]) -> Table:
+def _curves(results: Sequence[LearningResult]) -> Table:
     names, column = rows_of(
         results, lambda result: [(point, own) for own in [result.learning_curve] if own for point in own.points]
     )

@@ -3,8 +3,8 @@
 from collections.abc import Callable, Iterable, Sequence
 from typing import TypeVar
 
-from iolopt.analyses.elp_ml import Result
 from iolopt.elp.arms import ArmName
+from iolopt.jobs.elp_ml import LearningResult
 from iolopt.report.common import naming
 from iolopt.report.document import Column, columns_of
 
@@ -20,7 +20,7 @@ ARM_TITLES: dict[ArmName, str] = {
 
 
 def rows_of(
-    results: Sequence[Result], parts: Callable[[Result], Iterable[Part]]
+    results: Sequence[LearningResult], parts: Callable[[LearningResult], Iterable[Part]]
 ) -> tuple[list[Column], Callable[..., Column]]:
     """For a row for each part of each result: the columns that name the result, and the maker of the others."""
     rows = [(result, part) for result in results for part in parts(result)]

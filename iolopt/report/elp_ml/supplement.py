@@ -3,9 +3,9 @@
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any
 
-from iolopt.analyses.elp_ml import Result
 from iolopt.elp.arms import LEARNED_ARMS
 from iolopt.elp.tables import LONG, SHORT, Supplement
+from iolopt.jobs.elp_ml import LearningResult
 from iolopt.report.common import ERROR_SIGN, constants_text
 from iolopt.report.document import Column, Table
 from iolopt.report.elp_ml.rows import ARM_TITLES, rows_of
@@ -14,7 +14,7 @@ BEFORE = {"elp_f": "ELP_F", "elp_bc": "ELP_BC", "elp_ml": "ELP_ML"}
 BANDS = {"short": f"below {SHORT:g}", "medium": f"{SHORT:g} to {LONG:g}", "long": f"above {LONG:g}"}
 
 
-def nine_tables(results: Sequence[Result]) -> list[Table]:
+def nine_tables(results: Sequence[LearningResult]) -> list[Table]:
     before = "In mm: the formula's own position, the back-calculated one where it exists, and the learned one."
     after = {arm: ARM_TITLES[arm] for arm in LEARNED_ARMS}
     return [
@@ -31,12 +31,12 @@ def nine_tables(results: Sequence[Result]) -> list[Table]:
 
 
 def _rows(
-    results: Sequence[Result], parts: Callable[[Supplement], Iterable[Any]]
+    results: Sequence[LearningResult], parts: Callable[[Supplement], Iterable[Any]]
 ) -> tuple[list[Column], Callable[..., Column]]:
     return rows_of(results, lambda result: parts(result.supplement) if result.supplement else ())
 
 
-def _constants(results: Sequence[Result]) -> Table:
+def _constants(results: Sequence[LearningResult]) -> Table:
     names, column = rows_of(results, lambda result: [result])
     columns = [
         column("eyes", "Training eyes", lambda row: len(row.fit.eyes), "d"),
@@ -46,7 +46,7 @@ def _constants(results: Sequence[Result]) -> Table:
     return Table("S1. Optimised constants", names + columns, "In the training eyes.", "s1_constants")
 
 
-def _positions(results: Sequence[Result], titles: Mapping[Any, str]) -> list[Column]:
+def _positions(results: Sequence[LearningResult], titles: Mapping[Any, str]) -> list[Column]:
     names, column = _rows(results, lambda own: [(title, own.positions[name]) for name, title in titles.items()])
     return [
         *names,
@@ -58,7 +58,7 @@ def _positions(results: Sequence[Result], titles: Mapping[Any, str]) -> list[Col
     ]
 
 
-def _coefficients(results: Sequence[Result]) -> Table:
+def _coefficients(results: Sequence[LearningResult]) -> Table:
     names, column = _rows(
         results, lambda own: [(arm, own.coefficients[arm]) for arm in LEARNED_ARMS if arm != "direct"]
     )
@@ -73,7 +73,7 @@ def _coefficients(results: Sequence[Result]) -> Table:
     return Table("S3. Coefficients", names + columns, note, "s3_coefficients")
 
 
-def _mean_errors(results: Sequence[Result]) -> Table:
+def _mean_errors(results: Sequence[LearningResult]) -> Table:
     names, column = rows_of(results, lambda result: result.arms.items())
     columns = [
         column("arm", "Arm", lambda row: ARM_TITLES[row[0]]),
@@ -83,13 +83,13 @@ def _mean_errors(results: Sequence[Result]) -> Table:
     return Table("S5. Held-out mean error and SD", names + columns, ERROR_SIGN, "s5_mean_error")
 
 
-def _median_errors(results: Sequence[Result]) -> Table:
+def _median_errors(results: Sequence[LearningResult]) -> Table:
     names, _ = rows_of(results, lambda result: [result])
     columns = [Column(arm, title, [row.arms[arm].medae for row in results], ".3f") for arm, title in ARM_TITLES.items()]
     return Table("S6. Held-out median absolute error", names + columns, "In dioptres.", "s6_median_absolute_error")
 
 
-def _friedman(results: Sequence[Result]) -> Table:
+def _friedman(results: Sequence[LearningResult]) -> Table:
     names, column = _rows(results, lambda own: own.tests)
     columns = [
         column("arms", "Arms", lambda row: "all five" if "direct" in row.arms else "published four"),
@@ -99,7 +99,7 @@ def _friedman(results: Sequence[Result]) -> Table:
     return Table("S7. Friedman's test", names + columns, "On held-out absolute errors, by patient.", "s7_friedman")
 
 
-def _pairs(results: Sequence[Result]) -> Table:
+def _pairs(results: Sequence[LearningResult]) -> Table:
     def pairs(own: Supplement) -> list[Any]:
         published, every = own.tests
         among_four = {(pair.a, pair.b): pair.p_adjusted for pair in published.pairs}
@@ -117,7 +117,7 @@ def _pairs(results: Sequence[Result]) -> Table:
     return Table("S8. Post hoc pairs", names + columns, note, "s8_pairs")
 
 
-def _by_length(results: Sequence[Result]) -> Table:
+def _by_length(results: Sequence[LearningResult]) -> Table:
     names, column = _rows(results, lambda own: own.by_length)
     columns = [
         column("band", "AL (mm)", lambda row: BANDS[row.band]),

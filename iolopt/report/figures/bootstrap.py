@@ -5,11 +5,11 @@ from itertools import groupby
 
 import numpy as np
 
-from iolopt.analyses.bootstrap import Bootstrap, BootstrapResult, margins, percentile_level
-from iolopt.analyses.describe import measure_title
-from iolopt.analyses.resampling import METRICS as RESAMPLED_METRICS
-from iolopt.analyses.resampling import TRENDS, Resamples, trend_measures
 from iolopt.arrays import Floats
+from iolopt.cohort.describe import measure_title
+from iolopt.jobs.bootstrap import Bootstrap, BootstrapResult, margins, percentile_level
+from iolopt.jobs.bootstrap.resampling import METRICS as RESAMPLED_METRICS
+from iolopt.jobs.bootstrap.resampling import TRENDS, Resamples, trend_measures
 from iolopt.report.common import METRICS, formula_title, level_text
 from iolopt.report.figures.figure import (
     BLUE,

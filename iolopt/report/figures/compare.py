@@ -5,7 +5,7 @@ from itertools import combinations, groupby
 
 import numpy as np
 
-from iolopt.analyses.compare.results import Comparison, GroupComparison, Result
+from iolopt.jobs.compare.results import CompareResult, Comparison, GroupComparison
 from iolopt.report.common import METRICS, level_text
 from iolopt.report.figures.figure import (
     MOST_ROWS,
@@ -42,7 +42,7 @@ def _metric_label(metric: str) -> str:
     return f"{METRICS[metric][0]} (D)" if metric in METRICS else "share of eyes"
 
 
-def _absolute_errors(title: str, results: Sequence[Result]) -> Figure:
+def _absolute_errors(title: str, results: Sequence[CompareResult]) -> Figure:
     def draw(canvas: Canvas) -> None:
         axes, shares, lines = canvas.subplots(), np.linspace(0, 1, 201), []
         curves = [np.quantile(np.abs(result.errors.ranked), shares) for result in results if result.errors]
@@ -61,7 +61,7 @@ def _absolute_errors(title: str, results: Sequence[Result]) -> Figure:
     return Figure("absolute-errors", caption, 3.2, draw)
 
 
-def _shares(title: str, results: Sequence[Result]) -> Figure:
+def _shares(title: str, results: Sequence[CompareResult]) -> Figure:
     names, metrics = (
         [result.title for result in results],
         [result.ranked.metrics for result in results if result.ranked],
@@ -70,7 +70,7 @@ def _shares(title: str, results: Sequence[Result]) -> Figure:
     return Figure("shares", caption, rows_height(len(names)), lambda canvas: stacked_shares(canvas, names, metrics))
 
 
-def _differences(title: str, group: GroupComparison, results: Sequence[Result], run: Comparison) -> Figure:
+def _differences(title: str, group: GroupComparison, results: Sequence[CompareResult], run: Comparison) -> Figure:
     metric, both = run.settings.compare.rank_by, list(combinations(results, 2))[:MOST_ROWS]
     pairs = [group.pair(first.formula, second.formula, metric) for first, second in both]
 
@@ -91,7 +91,7 @@ def _differences(title: str, group: GroupComparison, results: Sequence[Result], 
     return Figure("differences", caption, rows_height(len(pairs)) - 0.3, draw)
 
 
-def _subgroups(title: str, group: GroupComparison, results: Sequence[Result], run: Comparison) -> Figure:
+def _subgroups(title: str, group: GroupComparison, results: Sequence[CompareResult], run: Comparison) -> Figure:
     metric = run.settings.compare.rank_by
     panels = [list(subgroups) for _, subgroups in groupby(group.subgroups, lambda subgroup: subgroup.measure)]
 

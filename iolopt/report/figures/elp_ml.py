@@ -5,17 +5,17 @@ from itertools import groupby
 
 import numpy as np
 
-from iolopt.analyses.elp_ml import Learning, Result
 from iolopt.arrays import Floats, Ints
 from iolopt.elp.arms import ARMS, ArmName
 from iolopt.elp.tables import LONG, SHORT
 from iolopt.elp.trial import Outcomes
+from iolopt.jobs.elp_ml import Learning, LearningResult
 from iolopt.report.common import formula_title, level_text
 from iolopt.report.elp_ml.rows import ARM_TITLES
 from iolopt.report.figures.figure import Canvas, Figure, dodged, largest, legend, points_note, scatter
 from iolopt.stats.patients import mean_by_patient
 
-Judged = Sequence[tuple[Result, Outcomes]]
+Judged = Sequence[tuple[LearningResult, Outcomes]]
 
 FEWEST_PATIENTS = 5
 
@@ -31,7 +31,7 @@ def figures(run: Learning) -> list[Figure]:
     ]
 
 
-def _best_arm(result: Result) -> ArmName:
+def _best_arm(result: LearningResult) -> ArmName:
     return max(result.gains, key=lambda arm: (arm == result.recommended, result.gains[arm].dioptres))
 
 
@@ -79,7 +79,7 @@ def _positions(title: str, group: Judged) -> Figure:
 
 
 def _gains(title: str, group: Judged, level: float) -> Figure:
-    def by_length(result: Result, held: Outcomes) -> list[tuple[float, tuple[float, float]] | None]:
+    def by_length(result: LearningResult, held: Outcomes) -> list[tuple[float, tuple[float, float]] | None]:
         gain = np.abs(held.errors["original"]) - np.abs(held.errors[_best_arm(result)])
         band = (held.eyes.al >= SHORT).astype(int) + (held.eyes.al > LONG)
         return [_mean(gain[band == index], held.eyes.patient[band == index], level) for index in range(3)]

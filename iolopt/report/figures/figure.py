@@ -6,8 +6,8 @@ from typing import Any, TypeAlias, TypeVar
 
 import numpy as np
 
-from iolopt.analyses.cohort import group_title
 from iolopt.arrays import Floats, Ints
+from iolopt.cohort.load import group_title
 from iolopt.report.document import printable
 from iolopt.stats.metrics import LIMITS, Metrics
 

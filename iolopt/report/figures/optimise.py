@@ -5,13 +5,13 @@ from itertools import groupby
 
 import numpy as np
 
-from iolopt.analyses.advice.drift import Drift
-from iolopt.analyses.cohort import group_title
-from iolopt.analyses.describe import measure_title
-from iolopt.analyses.optimise import Optimisation
-from iolopt.analyses.resampling import TRENDS
-from iolopt.analyses.result import Result
 from iolopt.arrays import Floats
+from iolopt.calibration.drift import Drift
+from iolopt.cohort.describe import measure_title
+from iolopt.cohort.load import group_title
+from iolopt.jobs.bootstrap.resampling import TRENDS
+from iolopt.jobs.optimise import Optimisation
+from iolopt.jobs.optimise.results import OptimiseResult
 from iolopt.report.common import formula_title, level_text
 from iolopt.report.figures.figure import (
     BLUE,
@@ -47,17 +47,17 @@ def figures(run: Optimisation) -> list[Figure]:
     return drawn
 
 
-def _shown(run: Optimisation, results: Sequence[Result]) -> Result:
+def _shown(run: Optimisation, results: Sequence[OptimiseResult]) -> OptimiseResult:
     """The formula that the clinic uses, or else the one that fits best."""
     leads = [lead.formula for lead in run.leads if lead.group == results[0].group]
     return min(results, key=lambda result: (result.formula not in leads, result.metrics and result.metrics.rms))
 
 
-def _whose(result: Result) -> str:
+def _whose(result: OptimiseResult) -> str:
     return f"{group_title(result.group)}, {formula_title(result.formula)}"
 
 
-def _before_and_after(result: Result) -> Figure:
+def _before_and_after(result: OptimiseResult) -> Figure:
     fit = result.fit
     achieved, predicted = fit.eyes.seq, fit.eyes.seq - fit.errors
     before = fit.problem.errors(fit.formula.vector(result.current.constants)) if result.current else None
@@ -96,7 +96,7 @@ def _before_and_after(result: Result) -> Figure:
     return Figure("errors", caption, 3, draw)
 
 
-def _trends(result: Result, level: float) -> Figure:
+def _trends(result: OptimiseResult, level: float) -> Figure:
     fit = result.fit
 
     def draw(canvas: Canvas) -> None:
@@ -120,7 +120,7 @@ def _trends(result: Result, level: float) -> Figure:
     return Figure("trends", caption, 2.7, draw)
 
 
-def _shares(results: Sequence[Result]) -> Figure:
+def _shares(results: Sequence[OptimiseResult]) -> Figure:
     rows = {}
     for result in results:
         if result.current:
@@ -136,7 +136,7 @@ def _shares(results: Sequence[Result]) -> Figure:
     )
 
 
-def _over_time(result: Result, drift: Drift, run: Optimisation) -> Figure:
+def _over_time(result: OptimiseResult, drift: Drift, run: Optimisation) -> Figure:
     eyes, errors = result.fit.eyes, result.fit.errors
     dated = np.flatnonzero(~np.isnat(eyes.surgery_date))
     periods = np.array_split(dated[np.argsort(eyes.surgery_date[dated])], max(2, min(PERIODS, len(dated) // 20)))
@@ -162,7 +162,7 @@ def _over_time(result: Result, drift: Drift, run: Optimisation) -> Figure:
     return Figure("drift", caption, 2.3, draw)
 
 
-def _constants_by_group(run: Optimisation, groups: Sequence[Sequence[Result]]) -> Iterator[Figure]:
+def _constants_by_group(run: Optimisation, groups: Sequence[Sequence[OptimiseResult]]) -> Iterator[Figure]:
     """For a formula with one constant if there is one, since a triplet's constants cannot be compared one by one."""
     if len(groups) < 2:
         return

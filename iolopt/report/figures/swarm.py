@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from iolopt.analyses.cohort import group_title
-from iolopt.analyses.compare.results import SolverComparison
+from iolopt.cohort.load import group_title
 from iolopt.fitting.objectives import OBJECTIVES
+from iolopt.jobs.compare.results import SolverComparison
 from iolopt.report.common import formula_title
 from iolopt.report.figures.figure import BLUE, GREY, ORANGE, Canvas, Figure, legend, line_style
 

@@ -1,0 +1,134 @@
+"""The files that `predict` works from: an optimisation's report.json, and model.json."""
+
+import hashlib
+import json
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from iolopt.calibration.fit import Fit
+from iolopt.cohort.describe import Ranges, scope
+from iolopt.elp.arms import Arm, ArmName
+from iolopt.errors import InputError
+from iolopt.formulas import FORMULAS
+from iolopt.formulas.cornea import Cornea
+from iolopt.formulas.formula import LensFormula
+from iolopt.plain import plain
+from iolopt.version import __version__
+
+FORMAT_VERSION = 1
+MODEL = "iolopt model"
+REMEDY = "Give the report.json of 'iolopt optimise' or the model.json of 'iolopt elp-ml', as it was written."
+
+
+@dataclass(frozen=True)
+class Learned:
+    arm: ArmName
+    position: Arm
+
+
+@dataclass(frozen=True)
+class StoredResult:
+    """One formula for one group, with all that tells which eyes it may be used for."""
+
+    group: dict[str, str]
+    formula: str
+    constants: dict[str, float] | None
+    rounded: dict[str, float] | None  # None for a fit that cannot be trusted
+    flags: list[str]
+    lenses: list[str]
+    ranges: Ranges
+    cornea: Cornea | None
+    sum_of_segments: bool
+    learned: Learned | None = None
+
+
+@dataclass(frozen=True)
+class Adopted:
+    constants: dict[str, float]
+
+
+@dataclass(frozen=True)
+class ReportedResult(StoredResult):
+    """After a drift, a report's fit to all eyes is a mixture, and only its recommendation holds today."""
+
+    drifted: bool = False
+    recommended: Adopted | None = None
+
+    def for_today(self) -> StoredResult:
+        if not self.drifted:
+            return self
+        constants = self.recommended.constants if self.recommended else None
+        return replace(self, constants=constants, rounded=constants)
+
+
+@dataclass(frozen=True, kw_only=True)
+class SavedModel:
+    format_version: int = FORMAT_VERSION
+    format: str = MODEL
+    version: str = __version__
+    results: list[StoredResult]
+
+    def text(self) -> str:
+        """The content of model.json."""
+        content = plain(self)
+        return json.dumps({**content, "sha256": _checksum(content)}, allow_nan=False, indent=1)
+
+
+def stored_fit(
+    fit: Fit[LensFormula], constants: dict[str, float] | None, rounded: dict[str, float] | None, flags: list[str]
+) -> StoredResult:
+    """A fit that cannot be trusted keeps only its reasons: the ranges of one eye would be that eye's row."""
+    stored = StoredResult(fit.group.labels, fit.formula.name, constants, rounded, flags, **scope(fit))
+    return stored if rounded else replace(stored, constants=None, ranges={})
+
+
+def read_stored(path: Path) -> list[StoredResult]:
+    try:
+        content = json.loads(path.read_bytes(), parse_constant=_not_a_number)
+    except OSError as error:
+        raise InputError(f"Cannot read {path}: {error.strerror}. {REMEDY}") from None
+    except (ValueError, RecursionError):
+        raise InputError(f"{path} is damaged or is not JSON. {REMEDY}") from None
+    if not isinstance(content, dict) or "format_version" not in content:
+        raise InputError(f"{path} is damaged or was not written by iolopt: it has no format_version. {REMEDY}")
+    if content["format_version"] != FORMAT_VERSION:
+        raise InputError(f"{path} has another format_version than {FORMAT_VERSION}. Upgrade iolopt to use it.")
+    if content.get("command") == "elp-ml":
+        raise InputError(f"{path} is the report of 'iolopt elp-ml'. Give the model.json beside it.")
+    if content.get("command") != "optimise":
+        if content.get("format") != MODEL:
+            raise InputError(f"{path} holds no constants to predict with. {REMEDY}")
+        # A changed digit would still be a valid model, and a wrong lens.
+        if content.pop("sha256", None) != _checksum(content):
+            raise InputError(f"{path} is damaged or was edited: it does not match its checksum. {REMEDY}")
+    return stored_results(content, str(path))
+
+
+def stored_results(content: dict[str, Any], name: str) -> list[StoredResult]:
+    """Those for the published formulas. Nothing can be predicted with another calculator's column."""
+    from pydantic import TypeAdapter, ValidationError
+
+    try:
+        reported = TypeAdapter(list[ReportedResult]).validate_python(content.get("results"))
+    except ValidationError as error:
+        problem = error.errors()[0]
+        where = ".".join(map(str, ("results", *problem["loc"])))
+        raise InputError(f"{name} is damaged ({where}: {problem['msg']}). {REMEDY}") from None
+    results = [result.for_today() for result in reported if result.formula in FORMULAS]
+    if not results:
+        raise InputError(f"{name} has no constants for a formula that iolopt can calculate. {REMEDY}")
+    for result in results:
+        if (result.cornea is None) != (FORMULAS[result.formula].cornea is None):
+            raise InputError(f"{name} is damaged (the cornea does not suit {result.formula}). {REMEDY}")
+    return results
+
+
+def _not_a_number(text: str) -> float:
+    raise ValueError(text)
+
+
+def _checksum(content: dict[str, Any]) -> str:
+    """The same for any layout, order of keys and spelling of the numbers."""
+    numbers_alike = json.loads(json.dumps(content), parse_int=float, parse_float=lambda text: float(text) + 0.0)
+    return hashlib.sha256(json.dumps(numbers_alike, sort_keys=True).encode()).hexdigest()

@@ -1,0 +1,39 @@
+"""Typical eyes of each axial length, for showing how certain a prediction is."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from iolopt.arrays import Floats
+from iolopt.calibration.fit import Fit
+from iolopt.eyes import Eyes
+from iolopt.formulas.formula import Formula
+from iolopt.formulas.model import LensModel, Model
+
+NAMED_LENGTHS = {"short": 21.0, "average": 24.0, "long": 27.0}
+MOST_EYES = 20_000  # enough to tell what is typical
+FOLLOW_LENGTH = ("r1", "r2", "r_back", "acd", "lt", "cct", "wtw", "iol_power")
+
+
+def typical_model(fit: Fit[Formula], constants: Floats, lengths: Floats) -> Model:
+    """Eyes whose other measures follow the group's trend with length, with the lens for emmetropia."""
+    columns = _along(fit.eyes, lengths)
+    summed = np.full(len(lengths), fit.eyes.sum_of_segments.any())
+    eyes = Eyes.of(len(lengths), al=lengths, sum_of_segments=summed, **columns)
+    model = fit.formula.model(eyes)
+    if isinstance(model, LensModel):
+        return fit.formula.model(replace(eyes, iol_power=model.power_for(constants, np.zeros(len(lengths)))))
+    return model
+
+
+def _along(eyes: Eyes, lengths: Floats) -> dict[str, Floats]:
+    """Each measure's line against length, within the values seen. An eye that lacks it counts as average."""
+    step = 1 + len(eyes) // MOST_EYES
+    values, own_lengths = np.array([eyes.measure(name)[::step] for name in FOLLOW_LENGTH]), eyes.al[::step]
+    known, centred = ~np.isnan(values), own_lengths - own_lengths.mean()
+    means = np.where(known, values, 0).sum(axis=1, keepdims=True) / np.maximum(known.sum(axis=1, keepdims=True), 1)
+    slopes = np.where(known, values - means, 0) @ centred / (centred @ centred + 1e-9)
+    limits = (extreme.reduce(values, axis=1, keepdims=True) for extreme in (np.fmin, np.fmax))
+    return dict(
+        zip(FOLLOW_LENGTH, np.clip(means + np.outer(slopes, lengths - own_lengths.mean()), *limits), strict=True)
+    )

@@ -1,0 +1,1 @@
+"""The eyes of a run: screened, and in groups that share constants."""

@@ -1,0 +1,81 @@
+"""The resamples of one fit, each reduced at once to the few numbers that are reported."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from iolopt.arrays import Bools, Floats, blocks
+from iolopt.calibration.fit import Fit
+from iolopt.fitting.refit import Refitter
+from iolopt.formulas.formula import Formula
+from iolopt.progress import track
+from iolopt.settings import Settings
+from iolopt.stats import metrics
+from iolopt.stats.patients import resample_patients
+from iolopt.stats.trends import Lines
+
+METRICS = {"mean": metrics.mean, "median": metrics.median, "mae": metrics.mae, "rms": metrics.rms}
+TRENDS = ("al", "r", "iol_power")
+# Enough at once for the small matrices of the refit to be worth NumPy's overhead.
+BATCH_NUMBERS = 2**18
+FEWEST_AT_ONCE = 8
+
+
+@dataclass(frozen=True, eq=False)
+class Resamples:
+    """One row for each resample."""
+
+    constants: Floats
+    converged: Bools
+    metrics: Floats  # of the original eyes with each resample's constants, in the order of METRICS
+    heights: Floats  # of the error's line against each of TRENDS, at that measure's mean
+    slopes: Floats
+
+
+def trend_measures(fit: Fit[Formula]) -> Floats:
+    return np.array([fit.eyes.measure(name) for name in TRENDS])
+
+
+def resample(fit: Fit[Formula], constants: Floats, settings: Settings) -> Resamples:
+    total, eyes = settings.bootstrap.resamples, len(fit.eyes)
+    resampler = _Resampler(fit, constants, settings)
+    at_once = max(FEWEST_AT_ONCE, BATCH_NUMBERS // eyes) if fit.problem.objective.smooth else FEWEST_AT_ONCE
+    starts = track(f"Resampling {fit.formula.title}", range(0, total, at_once))
+    batches = [resampler.batch(min(at_once, total - first)) for first in starts]
+    return Resamples(
+        *(np.concatenate(column) for column in zip(*(vars(batch).values() for batch in batches), strict=True))
+    )
+
+
+class _Resampler:
+    def __init__(self, fit: Fit[Formula], constants: Floats, settings: Settings) -> None:
+        self.by_patient, self.patient = settings.bootstrap.method == "patients", fit.patient
+        self.rng, searches = np.random.default_rng(settings.seed).spawn(2)
+        self.refitter, self.lines = Refitter(fit.problem, constants, searches), Lines(trend_measures(fit), np.float32)
+        self.errors, self.predicted = np.array([fit.errors, fit.problem.observed - fit.errors], dtype=np.float32)
+
+    def batch(self, size: int) -> Resamples:
+        drawn: Any = np.empty((size, len(self.errors)), dtype=np.float32)
+        for block in blocks(*drawn.shape):
+            self._draw(drawn[block])
+        counts, observed = (drawn, None) if self.by_patient else (None, drawn)
+        refits = self.refitter.refit(counts, observed)
+        summaries, sums = np.empty((len(METRICS), size)), np.empty((size, len(TRENDS) + 1))
+        for block in blocks(size, len(self.errors) // 4):
+            errors = refits.errors(refits.constants[block])
+            summaries[:, block] = [metric(errors) for metric in METRICS.values()]
+            # Shuffled errors have no trend. They add their scatter to the trend that the eyes have.
+            sums[block] = self.lines.sums(
+                errors * drawn[block] if self.by_patient else errors + drawn[block] - self.predicted
+            )
+        return Resamples(refits.constants, refits.converged, summaries.T, *self.lines.from_sums(sums, counts))
+
+    def _draw(self, into: Any) -> None:
+        """How often each eye is used, or else each eye's new outcome."""
+        if self.by_patient:
+            counts = resample_patients(int(self.patient.max()) + 1, len(into), self.rng, np.float32)
+            counts.take(self.patient, axis=1, out=into, mode="clip")
+        else:
+            self.errors.take(self.rng.integers(0, len(self.errors), into.shape), out=into, mode="clip")
+            into += self.predicted

@@ -1,0 +1,114 @@
+"""How the data is read and what it allows, without giving constants."""
+
+import re
+from collections import defaultdict
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from iolopt.calibration.fit import FEWEST_EYES
+from iolopt.cohort.load import SURGERY, Cohort, form_cohort
+from iolopt.errors import InputError
+from iolopt.eyes import MEASURES, Eyes
+from iolopt.formulas import DEFAULT_FORMULAS
+from iolopt.formulas.formula import Formula
+from iolopt.intake.ledger import Ledger
+from iolopt.intake.read import Data, read_eyes
+from iolopt.jobs.report import Account, Report
+from iolopt.names import name_key
+from iolopt.settings.resolve import Config, resolve_settings
+
+SHORTEST_STEM = 3
+
+
+@dataclass(frozen=True)
+class GroupSize:
+    group: dict[str, str]
+    eyes: int
+    patients: int
+    eyes_to_go: int  # before it gets constants to enter
+
+
+@dataclass(frozen=True)
+class Readiness:
+    formula: str
+    eyes: int  # that it can use
+    missing: dict[str, int]  # how many eyes lack each of its measures
+
+
+@dataclass(frozen=True)
+class Family:
+    """Lens names that differ only in a closing number, as the toric versions of one lens do."""
+
+    name: str
+    pattern: str
+    lenses: list[str]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Check(Report):
+    command: str = "check"
+    groups: list[GroupSize]
+    formulas: list[Readiness]
+    lenses: list[str]
+    families: list[Family]
+    suggestions: list[str]  # what further columns would allow
+
+
+def check(data: Data, config: Config = None, **options: Any) -> Check:
+    """Read and screen the data as `optimise` would. An error says which columns had been read by then."""
+    settings = resolve_settings(config, **options)
+    ledger = Ledger()
+    try:
+        cohort: Cohort[Any] = form_cohort(*read_eyes(data, settings, SURGERY, ledger), settings)
+    except InputError as error:
+        read = dict.fromkeys(f"  {column.header}: {column.read_as or 'not used'}" for column in ledger.columns)
+        raise InputError("\n".join([str(error), "Columns as read so far:", *read]) if read else str(error)) from None
+    lenses = sorted(set(cohort.eyes.labels.get("lens", np.array([])).tolist()) - {""})
+    return Check(
+        data=Account.of(ledger),
+        settings=settings,
+        groups=[
+            GroupSize(group.labels, size, len(np.unique(group.eyes.patient)), max(FEWEST_EYES - size, 0))
+            for group in cohort.groups
+            for size in [len(group.eyes)]
+        ],
+        formulas=[_readiness(formula, cohort.eyes) for formula in DEFAULT_FORMULAS],
+        lenses=lenses,
+        families=_families(lenses),
+        suggestions=_suggestions(cohort.eyes, ledger),
+    )
+
+
+def _readiness(formula: Formula, eyes: Eyes) -> Readiness:
+    missing = {MEASURES[name].label: int((~eyes.has([name])).sum()) for name in formula.needs}
+    lacking = {label: count for label, count in missing.items() if count}
+    return Readiness(formula.name, int(eyes.has(formula.needs).sum()), lacking)
+
+
+def _families(lenses: list[str]) -> list[Family]:
+    by_stem = defaultdict(list)
+    for lens in lenses:
+        stem = re.sub(r"[\s_-]*\d+$", "", lens)
+        if stem != lens and len(stem) >= SHORTEST_STEM:
+            by_stem[name_key(stem)].append((stem, lens))
+    return [
+        Family(members[0][0], f"{members[0][0]}*", [lens for _, lens in members])
+        for key, members in by_stem.items()
+        # The pattern must take in no other lens.
+        if 1 < len(members) == sum(name_key(lens).startswith(key) for lens in lenses)
+    ]
+
+
+def _suggestions(eyes: Eyes, ledger: Ledger) -> list[str]:
+    read = {(column.read_as or "").partition(" ")[0] for column in ledger.columns}
+    gains = (
+        (ledger.names_patients, "patient would allow for fellow eyes, and find repeated rows"),
+        (not np.isnat(eyes.surgery_date).all(), "surgery_date would allow --since, --until and the test for drift"),
+        (bool(read & {"refraction_date", "follow_up"}), "refraction_date would allow the follow-up window"),
+        ("acuity" in read, "acuity would leave out eyes that see too poorly for a reliable refraction"),
+        (eyes.has(["cct"]).any(), "cct would give Castrop the cornea's measured thickness"),
+        (eyes.has(["r_back"]).any(), "rp1 and rp2 would give Castrop the cornea's measured back surface"),
+    )
+    return [gain for present, gain in gains if not present]

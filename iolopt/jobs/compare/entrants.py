@@ -1,0 +1,131 @@
+"""What is compared, our formulas and outside columns, and each one's errors on a group's eyes."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from typing import TypeAlias
+
+import numpy as np
+
+from iolopt.arrays import Bools, Floats, Ints
+from iolopt.calibration.fit import Fit, fit_group, near_zero_power, problem_for
+from iolopt.cohort.load import SURGERY, Group
+from iolopt.errors import InputError
+from iolopt.eyes import MEASURES, Eyes
+from iolopt.fitting.objectives import OBJECTIVES
+from iolopt.fitting.problem import Problem
+from iolopt.fitting.refit import refit
+from iolopt.formulas.anchored import anchored_formula
+from iolopt.formulas.formula import Formula
+from iolopt.jobs.compare.results import Errors, Zeroing
+from iolopt.names import name_key
+from iolopt.settings import Settings
+
+# No calculator predicts a refraction this well, and none is this far off on average. Both are in dioptres.
+LOWEST_REAL_SD = 0.12
+HIGHEST_REAL_MEAN = 2.0
+ZERO = 1e-4
+
+
+@dataclass(frozen=True, eq=False)
+class Performance:
+    errors: Errors
+    zeroing: Zeroing
+    flags: list[str] = field(default_factory=list)
+    fit: Fit[Formula] | None = None
+
+
+@dataclass(frozen=True)
+class FittedFormula:
+    name: str
+    title: str
+    formula: Formula
+
+    def covers(self, eyes: Eyes) -> Bools:
+        return eyes.has((*self.formula.needs, "iol_power"))
+
+    def perform(self, group: Group, fold: Ints | None, settings: Settings) -> Performance | None:
+        """None where the formula cannot be fitted."""
+        fit = fit_group(group, self.formula, settings)
+        if fit.solution is None:
+            return None
+        constants, errors, zeroed = _zero_by_refit(fit.problem, fit.solution.constants, fold)
+        if not np.isfinite([errors.zeroed, errors.ranked]).all():
+            return None
+        flags = [] if zeroed else ["Its mean error could not be zeroed within the bounds of its constants."]
+        return Performance(errors, Zeroing("constants", self.formula.named(constants)), fit.doubts + flags, fit)
+
+
+@dataclass(frozen=True)
+class OutsideColumn:
+    name: str
+    title: str
+    header: str
+
+    def covers(self, eyes: Eyes) -> Bools:
+        predicted, possible = eyes.predictions[self.header], MEASURES["seq"]
+        return (predicted >= possible.low) & (predicted <= possible.high)
+
+    def check(self, eyes: Eyes) -> None:
+        if self.covers(eyes).sum() <= np.isfinite(eyes.predictions[self.header]).sum() / 2:
+            raise InputError(
+                f"The column '{self.header}' does not hold refractions. --prediction needs the refraction, "
+                "in dioptres, that the calculator predicted for the implanted lens, and not a lens power."
+            )
+
+    def perform(self, group: Group, fold: Ints | None, settings: Settings) -> Performance:
+        """The column goes through the same folds as our formulas.
+
+        Zeroed on the very eyes that judge it, a copy of one of our formulas would beat that formula.
+        """
+        eyes = group.eyes
+        as_is = eyes.seq - eyes.predictions[self.header]
+        flags = _doubts_about_column(as_is)
+        if settings.compare.zeroing == "lens-shift" and eyes.has(SURGERY).all() and not near_zero_power(eyes):
+            formula = anchored_formula(self.header)
+            problem = problem_for(formula, eyes, replace(settings, bounds={}))
+            shift, errors, zeroed = _zero_by_refit(problem, formula.start, fold)
+            if zeroed:
+                return Performance(replace(errors, as_is=as_is), Zeroing("lens-shift", formula.named(shift)), flags)
+        offset = float(as_is.mean())
+        out_of_fold = None if fold is None else as_is - _mean_of_other_folds(as_is, fold)
+        errors = Errors(as_is, as_is - offset, out_of_fold)
+        return Performance(errors, Zeroing("subtraction", {"offset": offset}), flags)
+
+
+Entrant: TypeAlias = FittedFormula | OutsideColumn
+
+
+def entrants_for(formulas: Sequence[Formula], headers: Sequence[str]) -> list[Entrant]:
+    """A column keeps its header, and is marked where that could be taken for one of the formulas."""
+    names = {formula.name for formula in formulas}
+    alike = {name_key(text) for formula in formulas for text in (formula.name, formula.title)}
+    entrants: list[Entrant] = [FittedFormula(formula.name, formula.title, formula) for formula in formulas]
+    for header in headers:
+        title = f"{header} (column)" if name_key(header) in alike else header
+        entrants.append(OutsideColumn(title if header in names else header, title, header))
+    return entrants
+
+
+def _zero_by_refit(problem: Problem, start: Floats, fold: Ints | None) -> tuple[Floats, Errors, bool]:
+    """The constants for zero mean error, the errors from `start` onwards, and whether every mean came to zero."""
+    used = np.ones((1, len(problem.observed)))
+    if fold is not None:
+        used = np.vstack([used, fold != np.arange(fold.max() + 1)[:, None]])
+    zero_mean = replace(problem, objective=OBJECTIVES["mean"])
+    constants, _ = refit(zero_mean, start, np.random.default_rng(0), used)
+    errors = problem.errors(constants)
+    out_of_fold = None if fold is None else errors[1 + fold, np.arange(len(fold))]
+    zeroed = bool(np.all(np.abs(np.vecdot(errors, used)) < ZERO * used.sum(axis=1)))
+    return constants[0], Errors(problem.errors(start), errors[0].copy(), out_of_fold), zeroed
+
+
+def _mean_of_other_folds(values: Floats, fold: Ints) -> Floats:
+    return ((values.sum() - np.bincount(fold, values)) / (len(values) - np.bincount(fold)))[fold]
+
+
+def _doubts_about_column(errors: Floats) -> list[str]:
+    if abs(errors.mean()) > HIGHEST_REAL_MEAN:
+        return [f"Its mean error is {errors.mean():+.2f} D. Check that the column holds predicted refractions."]
+    if len(errors) >= 10 and errors.std() < LOWEST_REAL_SD:
+        return ["It follows the outcome more closely than any calculator can. Check that it is not a copy of it."]
+    return []

@@ -1,0 +1,197 @@
+"""What `compare` gives back. Formulas and outside columns go by `CompareResult.formula` throughout."""
+
+from dataclasses import dataclass, field, replace
+from typing import Literal
+
+from iolopt.arrays import Bools, Floats
+from iolopt.cohort.describe import Description
+from iolopt.eyes import Eyes
+from iolopt.fitting.problem import SwarmHistory
+from iolopt.jobs.report import Report
+from iolopt.plain import DETAIL
+from iolopt.stats.metric_intervals import SHARES, Figures, Interval
+from iolopt.stats.metrics import Metrics
+
+
+@dataclass(frozen=True)
+class Zeroing:
+    """How the mean error was brought to zero: the formula's constants, a `shift` in mm or an `offset` in D."""
+
+    by: Literal["constants", "lens-shift", "subtraction"]
+    constants: dict[str, float]
+
+
+@dataclass(frozen=True, eq=False)
+class Errors:
+    """Achieved minus predicted refraction for each of `GroupComparison.compared`."""
+
+    as_is: Floats
+    zeroed: Floats
+    out_of_fold: Floats | None
+
+    @property
+    def ranked(self) -> Floats:
+        """Those behind the ranking, its tests and the subgroups."""
+        return self.zeroed if self.out_of_fold is None else self.out_of_fold
+
+
+@dataclass(frozen=True, kw_only=True)
+class CompareResult:
+    """One formula in one group. `metrics` are of the errors as they are, at `constants`."""
+
+    group: dict[str, str]
+    formula: str
+    title: str
+    outside: bool  # a column of another calculator's predictions
+    eyes: int = 0
+    constants: dict[str, float] | None = None
+    rounded: dict[str, float] | None = None
+    metrics: Metrics | None = None
+    metric_intervals: dict[str, Interval] = field(default_factory=dict)
+    zeroing: Zeroing | None = None
+    zeroed: Figures | None = None
+    out_of_fold: Figures | None = None
+    flags: list[str]
+    notes: list[str] = field(default_factory=list)
+    errors: Errors | None = field(default=None, metadata=DETAIL, repr=False, compare=False)
+
+    @property
+    def as_is(self) -> Figures | None:
+        return Figures(self.metrics, self.metric_intervals) if self.metrics else None
+
+    @property
+    def ranked(self) -> Figures | None:
+        return self.out_of_fold or self.zeroed
+
+
+@dataclass(frozen=True)
+class Pair:
+    """One test. The difference is a's metric minus b's, and its interval is not adjusted for the other pairs."""
+
+    group: dict[str, str]
+    a: str
+    b: str
+    metric: str
+    difference: float
+    interval: Interval | None
+    statistic: float | None
+    p: float
+    p_adjusted: float
+
+
+@dataclass(frozen=True)
+class Ranking:
+    order: list[str]  # the best figure first
+    tied: list[str]  # those that the tests cannot tell apart from the first
+    winner: str | None  # the first, only if none is tied with it
+
+
+@dataclass(frozen=True)
+class RankPair:
+    a: str
+    b: str
+    p: float
+    p_adjusted: float
+
+
+@dataclass(frozen=True)
+class Friedman:
+    """On absolute errors, with Wilcoxon's test and Bonferroni's adjustment for the pairs."""
+
+    statistic: float
+    degrees: int
+    p: float
+    pairs: list[RankPair]
+
+
+@dataclass(frozen=True)
+class Subgroup:
+    measure: str
+    low: float | None
+    high: float | None
+    title: str
+    eyes: int
+    small: bool  # too small to test
+    figures: dict[str, Figures]
+    ranking: Ranking | None
+    pairs: list[Pair]
+    members: Bools = field(metadata=DETAIL, repr=False, compare=False)  # of `GroupComparison.compared`
+
+
+@dataclass(frozen=True)
+class GrossErrors:
+    """The ranking with the gross errors put back."""
+
+    eyes: int
+    ranking: Ranking
+    values: dict[str, float]  # of the ranking's metric
+    changes_order: bool
+    changes_conclusion: bool  # other formulas make up the first and those tied with it
+
+
+@dataclass(frozen=True, kw_only=True)
+class GroupComparison:
+    group: dict[str, str]
+    eyes: int
+    patients: int
+    eyes_lost: int  # because some formula could not predict them
+    lost_to: dict[str, int]  # how many each formula could not predict; one eye can count for several
+    folds: int | None
+    ranking: Ranking | None
+    friedman: Friedman | None
+    with_gross_errors: GrossErrors | None
+    subgroups: list[Subgroup]
+    flags: list[str]
+    compared: Eyes = field(metadata=DETAIL, repr=False, compare=False)
+    results: list[CompareResult] = field(metadata=DETAIL, repr=False, compare=False)
+    pairs: list[Pair] = field(metadata=DETAIL, repr=False, compare=False)
+    pairs_as_is: list[Pair] = field(metadata=DETAIL, repr=False, compare=False)
+
+    def result(self, formula: str) -> CompareResult:
+        return next(result for result in self.results if result.formula == formula)
+
+    def pair(self, a: str, b: str, metric: str) -> Pair:
+        """The test behind the ranking, turned so that its difference is a's metric minus b's."""
+        pair = next(pair for pair in self.pairs if pair.metric == metric and {pair.a, pair.b} == {a, b})
+        if pair.a == a:
+            return pair
+        interval = pair.interval and (-pair.interval[1], -pair.interval[0])
+        statistic = pair.statistic if metric in SHARES else pair.statistic and -pair.statistic
+        return replace(pair, a=a, b=b, difference=-pair.difference, interval=interval, statistic=statistic)
+
+
+@dataclass(frozen=True)
+class SolverResult:
+    solver: str
+    iterations: int
+    evaluations: int
+    gradient_evaluations: int
+    stopped: str
+    objective: float | None
+    constants: dict[str, float]
+    reached_optimum: bool
+    seconds: float
+
+
+@dataclass(frozen=True)
+class SolverComparison:
+    group: dict[str, str]
+    formula: str
+    eyes: int
+    optimum: dict[str, float]
+    runs: list[SolverResult]  # the swarm's first; the others need an objective with a gradient
+    seeds: int
+    share_of_seeds: float  # on which the swarm reached the optimum
+    history: SwarmHistory = field(metadata=DETAIL, repr=False, compare=False)  # of the swarm's run in `runs`
+
+
+@dataclass(frozen=True, kw_only=True)
+class Comparison(Report):
+    command: str = "compare"
+    resamples: int
+    groups: list[GroupComparison]
+    results: list[CompareResult] = field(repr=False)
+    pairs: list[Pair] = field(repr=False)  # on the errors behind the ranking
+    pairs_as_is: list[Pair] = field(repr=False)
+    solvers: list[SolverComparison] = field(repr=False)
+    cohort: list[Description] = field(repr=False)

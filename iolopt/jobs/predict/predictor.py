@@ -1,0 +1,97 @@
+"""A formula made ready for new eyes: its constants, any learned lens position, and the eyes that it is good for."""
+
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from iolopt.arrays import Bools, Floats
+from iolopt.calibration.stored import Learned
+from iolopt.cohort.describe import Ranges
+from iolopt.elp.arms import ArmName, Baseline
+from iolopt.elp.inputs import INPUTS, input_values, outside
+from iolopt.eyes import Eyes
+from iolopt.formulas.formula import LensFormula
+
+LENS_STEP = 0.5
+
+
+@dataclass(frozen=True, eq=False)
+class Calculation:
+    """For each eye; NaN where it lacks the implanted power or the target."""
+
+    arms: list[ArmName]
+    seq: Floats
+    exact_power: Floats
+    nearest_powers: Floats  # (2, eyes): the lenses on either side of the exact power, the closer to the target first
+    nearest_seq: Floats
+    flags: list[list[str]]
+
+
+@dataclass(frozen=True)
+class Predictor:
+    formula: LensFormula
+    constants: dict[str, float]
+    ranges: Ranges = field(default_factory=dict)
+    learned: Learned | None = None
+    flags: list[str] = field(default_factory=list)
+
+    @property
+    def arm(self) -> ArmName:
+        return self.learned.arm if self.learned else "original"
+
+    @property
+    def needs(self) -> list[str]:
+        """By their names in `INPUTS`."""
+        return list(dict.fromkeys([*self.formula.needs, *(self.learned.position.needs if self.learned else ())]))
+
+    def calculate(self, eyes: Eyes) -> Calculation:
+        constants = self.formula.vector(self.constants)
+        baseline = Baseline.of(self.formula.model(eyes), constants)
+        position, fallen = baseline.own, np.zeros(len(eyes), dtype=bool)
+        if self.learned:
+            position, fallen = self.learned.position.guarded_position(baseline, input_values(eyes), self._input_ranges)
+
+        exact = baseline.optics.power_for(position, eyes.target)
+        weaker = np.floor(exact / LENS_STEP) * LENS_STEP
+        powers = np.array([weaker, weaker + LENS_STEP])
+        refractions = np.array([replace(baseline.optics, power=power).refraction(position) for power in powers])
+        order = np.argsort(np.abs(refractions - eyes.target), axis=0)
+        powers, refractions = np.take_along_axis(powers, order, 0), np.take_along_axis(refractions, order, 0)
+        arms: list[ArmName] = ["original" if fell else self.arm for fell in fallen.tolist()]
+        flags = self._flags(eyes, powers[0], fallen)
+        return Calculation(arms, baseline.optics.refraction(position), exact, powers, refractions, flags)
+
+    @property
+    def _input_ranges(self) -> Ranges:
+        """The lens power is not among them, so that an eye's lens position never depends on the lens."""
+        return {name: span for name, span in self.ranges.items() if name in INPUTS}
+
+    def _flags(self, eyes: Eyes, nearest_power: Floats, fallen: Bools) -> list[list[str]]:
+        flags: list[list[str]] = [[] for _ in range(len(eyes))]
+        values = input_values(eyes)
+        checks = [
+            (INPUTS[name].label, INPUTS[name].unit, values[name], span) for name, span in self._input_ranges.items()
+        ]
+        if span := self.ranges.get("iol_power"):
+            checks.append(("IOL power", "D", eyes.iol_power, span))
+        for label, unit, own, (low, high) in checks:
+            limits = f"{low:.4g} to {high:.4g} {unit}".strip()
+            for position in np.flatnonzero(outside(own, (low, high))):
+                flags[position].append(f"{label} {own[position]:.4g} is outside the fitted range, {limits}.")
+
+        remarks = [(fallen, "The optimised formula was used in place of the learned lens position.")]
+        if span:
+            unusual = f"The nearest lens is outside the fitted range, {span[0]:g} to {span[1]:g} D."
+            remarks.append((outside(nearest_power, span), unusual))
+        if self.learned:
+            remarks += [
+                (np.isnan(values[name]) & ~fallen, f"{INPUTS[name].label} is missing, and was estimated.")
+                for name in self.learned.position.inputs
+            ]
+        if self.formula.cornea and self.formula.cornea.back_ratio == "measured":
+            assumed = "The constants are for measured back radii, and this eye's were assumed."
+            remarks.append((np.isnan(eyes.r_back), assumed))
+        for concerned, remark in remarks:
+            for position in np.flatnonzero(concerned):
+                flags[position].append(remark)
+        return flags

@@ -1,0 +1,52 @@
+"""What every job's result has in common."""
+
+import datetime
+from dataclasses import dataclass, field, fields
+from typing import Any
+
+from iolopt.findings import Finding, Note
+from iolopt.intake.ledger import Ledger
+from iolopt.plain import plain
+from iolopt.settings import Settings
+from iolopt.settings.alarms import AlarmName
+from iolopt.version import __version__
+from iolopt.wording import sentences
+
+
+@dataclass(frozen=True)
+class Alarm:
+    name: AlarmName
+    message: str
+
+
+@dataclass(kw_only=True)
+class Account(Ledger):
+    """A finished ledger, with its findings in words."""
+
+    notes: list[str]
+    warnings: list[str]  # those that need attention
+
+    @classmethod
+    def of(cls, ledger: Ledger) -> "Account":
+        notes = sentences(finding for finding in ledger.findings if isinstance(finding, Note))
+        warnings = sentences(finding for finding in ledger.findings if not isinstance(finding, Note))
+        return cls(**{own.name: getattr(ledger, own.name) for own in fields(Ledger)}, notes=notes, warnings=warnings)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Report:
+    format_version: int = 1
+    command: str
+    version: str = __version__
+    date: datetime.date = field(default_factory=datetime.date.today)
+    alarms: list[Alarm] = field(default_factory=list)
+    findings: list[Finding] = field(init=False, repr=False)  # about the whole run
+    data: Account = field(repr=False)
+    settings: Settings = field(repr=False)
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "findings", self.data.findings)
+
+    def to_dict(self) -> dict[str, Any]:
+        """The content of report.json."""
+        return plain(self)

@@ -1,0 +1,85 @@
+"""Sentences about the files and their rows."""
+
+from iolopt.audience import option
+from iolopt.findings import Finding, data
+from iolopt.names import named_rows
+
+
+def sentence(it: Finding) -> str | None:
+    match it:
+        case data.OneSheetRead():
+            return f"Of the sheets of {it.file}, only {it.sheet} was read. {option('sheet')} chooses others."
+        case data.FilePassedOver():
+            return f"{it.file} holds no table of eyes, and was passed over."
+        case data.FileIsOpen():
+            return f"{it.file} is open in Excel or another program. It was read as it was last saved."
+        case data.EncodingChosen():
+            return (
+                f"{it.file} was read in the encoding {it.encoding}. If its text looks wrong, give {option('encoding')}."
+            )
+        case data.RowsPassedOver():
+            return f"{it.source}: passed over {named_rows(it.rows)} as headers, summaries or notes."
+        case data.TablesJoined():
+            return (
+                f"{it.first} and {it.second} were joined by patient and eye: {it.in_both} eyes are in both, "
+                f"{it.only_first} only in the first and {it.only_second} only in the second."
+            )
+        case data.UnusablePredictions():
+            return (
+                f"In {it.source}, '{it.column}' is unreadable or no possible refraction in {named_rows(it.rows)}. "
+                "Those predictions were taken as missing."
+            )
+        case data.UnclearDates():
+            return f"{unclear_dates(it)} Until then they are not used."
+        case data.UnknownEyeCode():
+            return f"In {named_rows(it.rows)}, {it.written} was taken as neither right nor left."
+        case data.RadiiPreferred():
+            return "The file has both corneal radii and K values. The radii were used."
+        case data.KeratometerIndexUsed():
+            indices = " and ".join(f"{index:g}" for index in it.indices)
+            return f"K values were turned into radii with the keratometer index {indices}."
+        case data.SumOfSegments():
+            return (
+                f"The axial length of {it.eyes} eyes was taken as a sum of segments, "
+                "so Castrop does not correct it again."
+            )
+        case data.NothingExcluded():
+            which = f"value {it.position}" if it.value is None else f"'{it.value}'"
+            return f"{option('exclude')} {it.column}: no row has {which}, so none was left out for it."
+        case data.PeriodChosen():
+            return f"Only surgeries {' and '.join(f'{word} {day}' for word, day in vars(it).items() if day)} were used."
+        case data.FollowUpUnknown():
+            return f"For {it.eyes} eyes the time from surgery to refraction is not known. They stayed in."
+        case data.DistanceConverted():
+            return (
+                f"Subjective refractions at {it.metres:g} m were converted to {it.standard:g} m "
+                f"by adding {it.dioptres:+.3f} D."
+            )
+        case data.NothingMarksUnsuitableEyes():
+            return (
+                "No column marks earlier refractive surgery, keratoconus, sulcus lenses or complications, "
+                "so such eyes must have been removed beforehand."
+            )
+        case data.MostRowsUnsuitable():
+            return f"Most rows are marked as unsuitable. If a column was misread, give {option('ignore', 'HEADER')}."
+        case data.ManyFaults():
+            return (
+                f"Faults in the data cost {100 * it.share:.0f} % of the rows. If those eyes differ from the rest, "
+                "the results are biased: see the rows left out."
+            )
+        case data.SomeAutomaticRefractions():
+            return f"{it.automatic} of the {it.eyes} refractions are automatic."
+        case data.GrossErrorsKept():
+            return f"Gross errors were kept in on request: {named_rows(it.rows)}."
+    return None
+
+
+def unclear_dates(it: data.UnclearDates) -> str:
+    if it.swapped:
+        return (
+            f"In '{it.column}', only the days up to 12 are stored as dates, so a spreadsheet has probably swapped "
+            "their day and month. Export the dates again as year-month-day."
+        )
+    return (
+        f"The dates in '{it.column}' could have the day or the month first. Give {option('date_order', 'dmy')} or mdy."
+    )
