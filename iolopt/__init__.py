@@ -4,6 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from iolopt.errors import InputError as InputError
+from iolopt.jobs import JOBS
 from iolopt.version import __version__ as __version__
 
 if TYPE_CHECKING:
@@ -21,13 +22,7 @@ if TYPE_CHECKING:
 
 # Each name loads on first use, so that a command pays only for what it runs.
 _HOMES = {
-    "optimise": "jobs.optimise",
-    "bootstrap": "jobs.bootstrap",
-    "check": "jobs.check",
-    "compare": "jobs.compare",
-    "elp_ml": "jobs.elp_ml",
-    "predict": "jobs.predict",
-    "sample": "jobs.sample",
+    **{job.name: f"jobs.{job.name}" for job in JOBS.values()},
     "save": "report.folder",
     "Eyes": "eyes",
     "black_box": "formulas.black_box",

@@ -16,6 +16,7 @@ from iolopt.simulation import Clinic
 
 ROOT = Path(__file__).parent.parent
 VECTORS = ROOT / "tests" / "vectors"
+CASES = ROOT / "tests" / "cases"
 SAMPLE_XLSX = ROOT / "sample_data" / "synthetic.xlsx"
 SAMPLE_CSV = ROOT / "sample_data" / "synthetic.csv"
 
@@ -63,6 +64,10 @@ def clinic_frame(eyes=120, seed=1, **clinic):
 def saved(frame, name="eyes.csv"):
     (frame.to_csv if name.endswith(".csv") else frame.to_excel)(name, index=False)
     return name
+
+
+def codes(findings):
+    return [finding["code"] if isinstance(finding, dict) else finding.code for finding in findings]
 
 
 def written(text, name="settings.yaml"):

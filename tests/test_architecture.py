@@ -1,5 +1,6 @@
 import ast
 import re
+from collections import Counter
 
 from tests.support import ROOT
 
@@ -33,3 +34,19 @@ def test_the_numeric_core_knows_no_files_tables_or_terminal():
     used = {module[0] for part, module in imports() if part in NUMERIC_CORE}
     assert "numpy" in used
     assert not used & {"pathlib", "csv", "pandas", "openpyxl", "rich", "typer", "matplotlib"}
+
+
+def test_no_two_classes_share_a_name():
+    trees = (ast.parse(path.read_text(encoding="utf-8")) for path in (ROOT / "iolopt").rglob("*.py"))
+    names = Counter(node.name for tree in trees for node in tree.body if isinstance(node, ast.ClassDef))
+    assert [name for name, count in names.items() if count > 1] == []
+
+
+def test_only_the_command_line_spells_an_option():
+    for path in (ROOT / "iolopt").rglob("*.py"):
+        tree = ast.parse(path.read_text(encoding="utf-8"))
+        docstrings = {id(node.value) for node in ast.walk(tree) if isinstance(node, ast.Expr)}
+        texts = [
+            str(node.value) for node in ast.walk(tree) if isinstance(node, ast.Constant) and id(node) not in docstrings
+        ]
+        assert "cli" in path.parts or not re.findall(r"--[a-z]{2}", " ".join(texts)), path

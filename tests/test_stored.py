@@ -3,7 +3,6 @@
 import json
 
 import pandas as pd
-import pytest
 import yaml
 
 from iolopt import predict
@@ -14,11 +13,23 @@ from tests.support import ROOT
 FOLDER = ROOT / "tests" / "stored"
 
 
-@pytest.mark.parametrize("name", ["model", "report"])
-def test_a_stored_run_predicts_as_when_it_was_saved(name):
+def predicted(name):
     expected = pd.read_csv(FOLDER / f"{name}-predictions.csv")
-    found = pd.DataFrame(predict(FOLDER / "eyes.csv", fitted=FOLDER / f"{name}.json").predictions)
-    pd.testing.assert_frame_equal(found[expected.columns], expected, rtol=0, atol=1e-7)
+    return pd.DataFrame(predict(FOLDER / "eyes.csv", fitted=FOLDER / f"{name}.json").predictions)[
+        expected.columns
+    ], expected
+
+
+def test_a_stored_model_predicts_as_when_it_was_saved():
+    pd.testing.assert_frame_equal(*predicted("model"), rtol=0, atol=1e-7)
+
+
+def test_a_stored_report_predicts_with_its_recommended_constants():
+    results = json.loads((FOLDER / "report.json").read_text())["results"]
+    used = predict(FOLDER / "eyes.csv", fitted=FOLDER / "report.json").constants
+    assert [entry.constants for entry in used] == [result["recommended"]["constants"] for result in results]
+    # The saved predictions are for the same constants before rounding.
+    pd.testing.assert_frame_equal(*predicted("report"), rtol=0, atol=0.01)
 
 
 def assert_holds(found, written):

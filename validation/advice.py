@@ -46,7 +46,7 @@ def estimate_miss(calculator: Calculator, eyes: int, dioptres: float, seed: int)
     hidden = replace(cohort, predictions={"Hidden": used.refraction(cohort).round(2)})
     current = {"Hidden": {name: used.constants[name]}}
     undated = replace(hidden, surgery_date=np.full(eyes, "NaT", dtype="datetime64[D]"))
-    run = optimise(undated, formulas=["srkt"], predictions=["Hidden"], current=current, keep_gross_errors=True)
+    run = optimise(undated, formulas=["srkt"], predictions=["Hidden"], made_with=current, keep_gross_errors=True)
     estimated = replace(used, constants={**used.constants, name: run.estimates[0].estimated or np.nan})
     return abs(float(np.mean(cohort.seq - estimated.refraction(cohort))))
 

@@ -6,12 +6,11 @@ from typing import Literal
 
 import numpy as np
 
-from iolopt.calibration.fit import Fit, fit_group
-from iolopt.cohort.load import Group
+from iolopt.calibration.fit import Fit, Intervals, fit_group
+from iolopt.cohort.groups import Group
 from iolopt.formulas import FORMULAS
 from iolopt.formulas.formula import Formula
-from iolopt.jobs.bootstrap import bootstrap_result
-from iolopt.jobs.optimise.results import Intervals, certainty
+from iolopt.jobs.bootstrap import resampled
 from iolopt.settings import ObjectiveName, Settings
 from iolopt.settings.bootstrap import BootstrapSettings
 from iolopt.simulation import Clinic
@@ -58,16 +57,15 @@ def _holds(intervals: Intervals | None, constants: list[float]) -> list[bool]:
 
 
 def optimise_holds(formula: str, objective: ObjectiveName, eyes: int, constants: list[float], seed: int) -> list[bool]:
-    return _holds(certainty(*_fit(formula, objective, eyes, seed))[0], constants)
+    return _holds(_fit(formula, objective, eyes, seed)[0].intervals(SETTINGS.level), constants)
 
 
 def bootstrap_holds(
     formula: str, method: Literal["patients", "residuals"], eyes: int, constants: list[float], seed: int
 ) -> list[bool]:
     fit, settings = _fit(formula, "rms", eyes, seed)
-    return _holds(
-        bootstrap_result(fit, replace(settings, bootstrap=BootstrapSettings(1000, method))).intervals, constants
-    )
+    done = resampled(fit, replace(settings, bootstrap=BootstrapSettings(1000, method)))
+    return _holds(done and {name: spread.interval for name, spread in done[0].constants.items()}, constants)
 
 
 def _table(

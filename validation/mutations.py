@@ -45,16 +45,16 @@ TESTS = {
     "fitting/uncertainty.py": "tests/fitting tests/optimise/test_intervals.py -k 'details or intervals'",
     "fitting/*.py": "tests/fitting -k 'not (interior or trf or pso or every_solver_reaches or evolution)'",
     "stats/adjust.py": "tests/stats tests/compare/test_ranks.py",
-    "stats/change_point.py": "tests/stats tests/optimise/test_advice.py -k 'details or change_point or drift'",
+    "stats/change_point.py": "tests/stats tests/calibration/test_advice.py -k 'details or change_point or drift'",
     "stats/chi_square.py": "tests/stats tests/compare/test_ranks.py",
     "stats/metric_intervals.py": "tests/stats tests/compare/test_paired.py -k 'details or interval or match_r'",
     "stats/paired*.py": "tests/stats tests/compare/test_paired.py -k 'not false_alarms and not textbook'",
     "stats/ranks.py": "tests/stats tests/compare/test_ranks.py",
     "stats/trends.py": "tests/stats tests/bootstrap tests/report/test_views.py -k 'details or trends or weighted'",
-    "stats/welch.py": "tests/stats tests/optimise/test_advice.py -k 'details or welch'",
+    "stats/welch.py": "tests/stats tests/calibration/test_advice.py -k 'details or welch'",
     "stats/*.py": "tests/stats",
-    "analyses/advice/verdict.py": "tests/optimise -k 'verdict or (test_advice and not change_point)'",
-    "analyses/alarms.py": "tests/report -k alarm",
+    "calibration/verdict.py": "tests/calibration -k 'verdict or (test_advice and not change_point)'",
+    "jobs/alarms.py": "tests/report -k alarm",
 }
 OPPOSITES = [(ast.Add, ast.Sub), (ast.Lt, ast.GtE), (ast.Gt, ast.LtE), (ast.Eq, ast.NotEq), (ast.USub, ast.UAdd)]
 OPPOSITE_NAMES = [("min", "max"), ("minimum", "maximum"), ("argmin", "argmax")]
@@ -102,7 +102,7 @@ def tests_pass(arguments: str) -> bool:
 
 def survivors(file: Path, arguments: str) -> Iterator[str]:
     # The numeric core's tests write no files, and the fixtures in conftest.py would double their time.
-    runs = [run if "analyses" in file.parts else f"{run} --noconftest" for run in arguments.split(";")]
+    runs = [run if {"calibration", "jobs"} & set(file.parts) else f"{run} --noconftest" for run in arguments.split(";")]
     if not all(map(tests_pass, runs)):
         sys.exit(f"The tests of {file} fail or time out with nothing broken: pytest {arguments}")
     source = file.read_bytes()

@@ -1,19 +1,19 @@
 """Whether our formula is the one in the clinic's calculator. A constant is only good in that one."""
 
 import re
-from dataclasses import dataclass, replace
-from typing import Literal
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
 from iolopt.arrays import Floats
-from iolopt.calibration.in_use import InUse
 from iolopt.eyes import Eyes
+from iolopt.findings.calibration import CalculatorDiffers, CalculatorMatches, Mismatch
 from iolopt.fitting.newton import least_absolute
 from iolopt.fitting.problem import Problem
 from iolopt.fitting.rounding import round_constants
 from iolopt.formulas.formula import LensFormula
-from iolopt.names import named_rows
 
 # Devices print two decimals, and average the two meridians in slightly different ways.
 TOLERANCE = 0.05
@@ -24,17 +24,7 @@ USUAL_INDEX, OTHER_INDICES = 1.3375, (1.332, 1.3315, 1.336)
 # Later formulas that carry an earlier one's name.
 DESCENDANTS = re.compile(r"qst|haigisl(?![a-z])|holladay(2|ii)")
 
-Cause = Literal["keratometer index", "another constant", "formula variant"]
-
-
-@dataclass(frozen=True)
-class CalculatorCheck:
-    column: str
-    eyes: int
-    differing: int  # by more than the tolerance
-    median_difference: float  # the column minus ours
-    cause: Cause | None  # None where the two match
-    sentence: str
+CalculatorCheck = CalculatorMatches | CalculatorDiffers
 
 
 def named_in(header: str, formula: LensFormula) -> bool:
@@ -42,33 +32,33 @@ def named_in(header: str, formula: LensFormula) -> bool:
     return formula.name.rstrip("1") in letters and not DESCENDANTS.search(letters)
 
 
-def check_calculator(header: str, formula: LensFormula, eyes: Eyes, used: InUse) -> CalculatorCheck | None:
+def check_calculator(
+    header: str, formula: LensFormula, eyes: Eyes, by_eye: Mapping[str, Floats]
+) -> CalculatorCheck | None:
     """Compare eye by eye, each with the constants that chose its lens. None if no eye can be compared."""
-    constants = np.array([used.by_eye[name] for name in formula.constant_names]).T
-    known = ~np.isnan(eyes.predictions[header] + constants.sum(axis=1))
+    constants = np.array([by_eye[name] for name in formula.constant_names]).T
+    known = ~np.isnan(eyes.predictions[header] + constants.sum(axis=1)) & eyes.has(formula.needs)
     if not known.any():
         return None
     eyes, constants = eyes.take(known), constants[known]
     differences = _differences(header, formula, eyes, constants)
-    differing, median = int(np.sum(np.abs(differences) > TOLERANCE)), float(np.median(differences))
-    counts = f"{differing} of {len(eyes)} eyes differ by more than {TOLERANCE:g} D"
+    apart = np.abs(differences) > TOLERANCE
+    seen: dict[str, Any] = {"column": header, "formula": formula.name, "eyes": len(eyes), "differing": int(apart.sum())}
+    seen |= {"tolerance": TOLERANCE, "median": float(np.median(differences))}
     if _agree(differences):
-        sentence = f"The column '{header}' matches our {formula.title}: {counts}."
-        return CalculatorCheck(header, len(eyes), differing, median, None, sentence)
+        return CalculatorMatches(**seen, other_lens_rows=[])
     if _other_lenses(header, formula, eyes, constants, differences):
-        rows = named_rows(eyes.row[np.abs(differences) > TOLERANCE].tolist())
-        sentence = f"The column '{header}' matches our {formula.title}, but in {rows} it is for another lens power."
-        return CalculatorCheck(header, len(eyes), differing, median, None, sentence)
-    cause, explanation = _diagnose(header, formula, eyes, constants)
-    sentence = (
-        f"The column '{header}' does not match our {formula.title}: {counts} (median {median:+.2f} D). {explanation}"
-    )
-    return CalculatorCheck(header, len(eyes), differing, median, cause, sentence)
+        return CalculatorMatches(**seen, other_lens_rows=eyes.row[apart].tolist())
+    return CalculatorDiffers(**seen, **_diagnosis(header, formula, eyes, constants))
+
+
+def cause_of(check: CalculatorCheck) -> Mismatch | None:
+    return check.cause if isinstance(check, CalculatorDiffers) else None
 
 
 def identified(check: CalculatorCheck) -> bool:
     """Whether the numbers alone show that the column is this formula."""
-    return check.eyes >= FEWEST_TO_IDENTIFY and check.cause != "formula variant"
+    return check.eyes >= FEWEST_TO_IDENTIFY and cause_of(check) != "formula variant"
 
 
 def _other_lenses(header: str, formula: LensFormula, eyes: Eyes, constants: Floats, differences: Floats) -> bool:
@@ -80,37 +70,23 @@ def _other_lenses(header: str, formula: LensFormula, eyes: Eyes, constants: Floa
     return bool(np.mean(np.abs(differences) <= TOLERANCE) > 0.5 and np.mean(nearest <= MOST_BIAS) >= LEAST_AGREEING)
 
 
-def _diagnose(header: str, formula: LensFormula, eyes: Eyes, constants: Floats) -> tuple[Cause, str]:
+def _diagnosis(header: str, formula: LensFormula, eyes: Eyes, constants: Floats) -> dict[str, Any]:
     for other in OTHER_INDICES:
         for ours, theirs in ((USUAL_INDEX, other), (other, USUAL_INDEX)):
             ratio = (theirs - 1) / (ours - 1)
             if _agree(_differences(header, formula, replace(eyes, r1=ratio * eyes.r1, r2=ratio * eyes.r2), constants)):
-                return "keratometer index", (
-                    f"The likely cause is the keratometer index: they match if K values read with {ours:g} "
-                    f"are read with {theirs:g}. Check the device's index and --keratometer-index."
-                )
+                return {"cause": "keratometer index", "indices": (ours, theirs)}
 
     model, column = formula.model(eyes), eyes.predictions[header]
     with np.errstate(all="ignore"):
         problem = Problem(model, column, formula.start, *formula.bounds({}))
         fitted = least_absolute(problem, constants[0], precision=1e-3).constants[0]
     if _agree(problem.errors(fitted)):
-        return "another constant", (
-            f"The likely cause is another constant: the column was calculated with about "
-            f"{formula.text(round_constants(formula, problem, fitted))}. "
-            "Correct the current constants, or date them under 'used_before'."
-        )
+        return {"cause": "another constant", "constants": formula.named(round_constants(formula, problem, fitted))}
     if _few_positions(model.position_for(fitted, column) - model.position(fitted)):
-        return "another constant", (
-            "The likely cause is that the constant was not the same for all eyes. "
-            "Date the earlier ones under 'used_before', or add the column constant_used."
-        )
-    apart = np.abs(problem.errors(fitted)) > TOLERANCE
-    where = f", and differ at AL {eyes.al[apart].min():.1f} to {eyes.al[apart].max():.1f} mm" if apart.any() else ""
-    return "formula variant", (
-        f"The likely cause is a formula variant: no constant makes the two agree{where}. "
-        "Give the column's formula as 'undisclosed' under 'calculators' for an estimate that holds in that calculator."
-    )
+        return {"cause": "another constant"}
+    lengths = eyes.al[np.abs(problem.errors(fitted)) > TOLERANCE].tolist()
+    return {"cause": "formula variant", "lengths": (min(lengths), max(lengths)) if lengths else None}
 
 
 def _differences(header: str, formula: LensFormula, eyes: Eyes, constants: Floats) -> Floats:

@@ -3,13 +3,12 @@
 from dataclasses import dataclass, replace
 
 from iolopt.calibration.fit import fit_group
-from iolopt.cohort.load import Group, split_into_groups
+from iolopt.calibration.verdict import FEWEST_PATIENTS
+from iolopt.cohort.groups import Group, split_into_groups
 from iolopt.formulas.formula import Formula
 from iolopt.settings import Settings
 from iolopt.stats.patients import mean_by_patient
 from iolopt.stats.welch import welch_p
-
-FEWEST_PATIENTS = 10
 
 
 @dataclass(frozen=True)

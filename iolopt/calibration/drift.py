@@ -5,8 +5,11 @@ from datetime import date
 
 import numpy as np
 
+from iolopt.arrays import Floats
 from iolopt.calibration.fit import Fit
-from iolopt.calibration.verdict import direction
+from iolopt.cohort.groups import Group
+from iolopt.eyes import Eyes
+from iolopt.findings.calibration import Drifted
 from iolopt.formulas.formula import Formula
 from iolopt.settings import Settings
 from iolopt.stats.change_point import change_point
@@ -16,42 +19,54 @@ DRIFT_LEVEL = 0.01
 
 
 @dataclass(frozen=True)
-class Drift:
-    """The likeliest shift. It is only real where `found`."""
-
-    group: dict[str, str]
-    formula: str
-    found: bool
+class Step:
     p: float
     since: date
     dioptres: float
     eyes_since: int
 
-    def __str__(self) -> str:
-        return (
-            f"The mean error has shifted. Since about {self.since}, eyes end {direction(self.dioptres)} than before "
-            f"(p = {self.p:.1g}). Look for a new biometer, refraction lane or technique. The recommended constants "
-            f"and the advice rest on the {self.eyes_since} eyes since then."
-        )
+
+@dataclass(frozen=True)
+class Drift(Step):
+    """The likeliest shift. It is only real where `found`."""
+
+    group: dict[str, str]
+    formula: str
+    found: bool
+
+    def finding(self) -> Drifted:
+        return Drifted(since=self.since, dioptres=self.dioptres, p=self.p, eyes=self.eyes_since)
 
 
 def find_drift(fit: Fit[Formula], settings: Settings) -> Drift | None:
-    """Tested on patients' mean errors, in the order of their first surgery. None with too few dates."""
-    dated = ~np.isnat(fit.eyes.surgery_date)
+    if (step := likeliest_step(fit.errors, fit.eyes)) is None:
+        return None
+    found = step.p < DRIFT_LEVEL and abs(step.dioptres) >= settings.advice.threshold
+    return Drift(**vars(step), group=fit.group.labels, formula=fit.formula.name, found=found)
+
+
+def since_drift(group: Group, drift: Drift | None) -> Group:
+    """The eyes that tell what holds today."""
+    if drift is None or not drift.found:
+        return group
+    return Group(group.labels, group.eyes.take(group.eyes.surgery_date >= np.datetime64(drift.since)))
+
+
+def likeliest_step(values: Floats, eyes: Eyes) -> Step | None:
+    """Tested on patients' means, in the order of their first surgery. None with too few dates."""
+    dated = ~np.isnat(eyes.surgery_date) & ~np.isnan(values)
     if not dated.any():
         return None
-    errors, days = fit.errors[dated], fit.eyes.surgery_date[dated]
-    patient = fit.patient if dated.all() else fit.eyes.take(dated).patient_codes()
+    values, days = values[dated], eyes.surgery_date[dated]
+    patient = np.unique(eyes.patient[dated], return_inverse=True)[1]
     first_day = np.full(patient.max() + 1, np.inf)
     np.minimum.at(first_day, patient, days.astype(float))
     order = np.argsort(first_day, kind="stable")
-    point = change_point((np.bincount(patient, errors) / np.bincount(patient))[order])
+    point = change_point((np.bincount(patient, values) / np.bincount(patient))[order])
     if point is None:
         return None
     since = np.datetime64(int(first_day[order[point.first_after]]), "D")
     after = days >= since
     if after.all():
         return None
-    dioptres = float(errors[after].mean() - errors[~after].mean())
-    found = point.p < DRIFT_LEVEL and abs(dioptres) >= settings.advice.threshold
-    return Drift(fit.group.labels, fit.formula.name, found, point.p, since.astype(date), dioptres, int(after.sum()))
+    return Step(point.p, since.astype(date), float(values[after].mean() - values[~after].mean()), int(after.sum()))

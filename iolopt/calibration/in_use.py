@@ -1,96 +1,142 @@
-"""The constants that a clinic uses today, and those that it used for each past eye."""
+"""The constants that a clinic uses today for a lens and a biometer, and those that made each past prediction."""
 
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from itertools import pairwise
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 
 from iolopt.arrays import Floats
-from iolopt.cohort.load import Group
-from iolopt.errors import InputError
+from iolopt.cohort.groups import Group
 from iolopt.eyes import Eyes
-from iolopt.formulas import FORMULAS
-from iolopt.names import name_key
+from iolopt.findings.calibration import ConstantUsedOutOfRange
+from iolopt.findings.run import ConstantsNameNoLens
+from iolopt.formulas.formula import Constant
+from iolopt.names import listed_name, name_key
 from iolopt.settings import Settings
-from iolopt.settings.clinic import CurrentConstants, LensSettings
+from iolopt.settings.clinic import ConstantsSettings, CurrentConstants, LensSettings
+
+# A lens is chosen at biometry, which may be this long before the surgery.
+WEEKS_TO_SURGERY = 10
+
+Constants = dict[str, float]
+Entry = TypeVar("Entry")
 
 
-@dataclass(frozen=True, eq=False)
-class InUse:
-    today: dict[str, float]
-    by_eye: dict[str, Floats]  # NaN where it is not known which value chose an eye's lens
+class Record(NamedTuple):
+    """The column constant_used, as one constant's values."""
+
+    constant: str
+    values: Floats
+
+    @classmethod
+    def of(cls, constant: Constant, eyes: Eyes) -> "Record":
+        possible = (eyes.constant_used >= constant.low) & (eyes.constant_used <= constant.high)
+        return cls(constant.name, np.where(possible, eyes.constant_used, np.nan))
+
+    @property
+    def distinct(self) -> list[float]:
+        return np.unique(self.values[~np.isnan(self.values)]).tolist()
+
+    def newest(self, eyes: Eyes) -> Constants | None:
+        """The value on the last day of biometry, or else of surgery, if there is just one."""
+        chosen = ~np.isnan(self.values)
+        for days in (eyes.biometry_date, eyes.surgery_date):
+            if (dated := chosen & ~np.isnat(days)).any():
+                chosen = dated & (days == days[dated].max())
+                break
+        values = np.unique(self.values[chosen])
+        return {self.constant: float(values[0])} if len(values) == 1 else None
 
 
-def check_current(eyes: Eyes, settings: Settings) -> None:
-    """Constants that name no lens must not be spread over several."""
-    if not settings.current or "lens" in settings.pool:
-        return
+@dataclass(frozen=True)
+class Stated:
+    """What the settings say of one group's constants: for its lens, for any lens, and for its lens on its biometer.
+
+    The later ones come first.
+    """
+
+    levels: tuple[ConstantsSettings, ConstantsSettings, ConstantsSettings]
+
+    @property
+    def current(self) -> CurrentConstants:
+        return {name: constants for level in self.levels for name, constants in level.current.items()}
+
+    @property
+    def made_with(self) -> CurrentConstants:
+        return {name: constants for level in self.levels for name, constants in level.made_with.items()}
+
+    def for_this_biometer(self, name: str) -> bool:
+        return name in self.levels[-1].current
+
+    def history(self, name: str) -> ConstantsSettings | None:
+        dated = [level for level in self.levels if any(name in earlier for earlier in level.used_before.values())]
+        return dated[-1] if dated else None
+
+    def by_eye(
+        self, name: str, eyes: Eyes, today: Constants, record: Record | None, otherwise: Constants | None
+    ) -> dict[str, Floats]:
+        """The constants behind each eye's prediction, or NaN. `otherwise` holds where nothing is dated or recorded."""
+        if history := self.history(name):
+            by_eye = _dated(name, eyes, today, history)
+        else:
+            if record and record.distinct:
+                otherwise = today if record.distinct == [today[record.constant]] else today | {record.constant: np.nan}
+            by_eye = {constant: np.full(len(eyes), (otherwise or {}).get(constant, np.nan)) for constant in today}
+        if record:
+            by_eye[record.constant] = np.where(np.isnan(record.values), by_eye[record.constant], record.values)
+        return by_eye
+
+
+def stated_for(group: Group, settings: Settings) -> Stated:
+    """A file that names no lens or no biometer takes the configuration's only one."""
+    lens = _entry(settings.lenses, group, "lens") or LensSettings()
+    aliases = {name: own.aliases for name, own in settings.biometers.items()}
+    on_biometers = {listed_name(name, aliases) or name: own for name, own in lens.biometers.items()}
+    any_lens = ConstantsSettings(settings.current, settings.used_before, settings.made_with)
+    return Stated((lens, any_lens, _entry(on_biometers, group, "biometer") or ConstantsSettings()))
+
+
+def spread_over_lenses(eyes: Eyes, settings: Settings) -> ConstantsNameNoLens | None:
+    """Constants that name no lens must not serve several."""
+    if not (settings.current or settings.made_with) or "lens" in settings.pool:
+        return None
     lenses = sorted(set(eyes.labels.get("lens", ())))
-    if len(lenses) > 1:
-        raise InputError(
-            f"One set of constants was given for {len(lenses)} lens models ({', '.join(lenses[:5])}). "
-            "Give each model its own under 'lenses' in a configuration, or use one model's eyes."
+    return ConstantsNameNoLens(lenses=lenses) if len(lenses) > 1 else None
+
+
+def impossible_records(constant: Constant, eyes: Eyes) -> Iterable[ConstantUsedOutOfRange]:
+    outside = eyes.take(np.isnan(Record.of(constant, eyes).values) & ~np.isnan(eyes.constant_used))
+    for source in dict.fromkeys(outside.source):
+        rows = outside.row[outside.source == source].tolist()
+        yield ConstantUsedOutOfRange(
+            constant=constant.name, low=constant.low, high=constant.high, file=source.file, rows=rows
         )
 
 
-def every_current(settings: Settings) -> list[CurrentConstants]:
-    return [settings.current, *(lens.current for lens in settings.lenses.values())]
+def _entry(entries: Mapping[str, Entry], group: Group, column: str) -> Entry | None:
+    if column in group.eyes.labels:
+        key = name_key(group.labels.get(column, ""))
+        entries = {name: entry for name, entry in entries.items() if name_key(name) == key}
+    return next(iter(entries.values())) if len(entries) == 1 else None
 
 
-def unused_constants(eyes: Eyes, settings: Settings) -> list[str]:
-    """A note for each way in which the configuration's constants may have missed their eyes."""
-    named = dict.fromkeys(name for current in every_current(settings) for name in current)
-    notes = [
-        f"'{name}' has a constant but is no formula. If it is a column, give it with --prediction or 'predictions'."
-        for name in named
-        if name not in FORMULAS and name not in settings.predictions
-    ]
-    if settings.lenses:
-        seen = set(eyes.labels.get("lens", np.array([])).tolist())
-        if (unknown := sorted(seen - {"", *settings.lenses})) and (absent := sorted(settings.lenses.keys() - seen)):
-            notes.append(
-                f"The configuration does not know {', '.join(unknown)}, and no eye has its {', '.join(absent)}."
-            )
-    return notes
-
-
-def current_constants(group: Group, settings: Settings) -> CurrentConstants:
-    """Today's constants of our own formulas, by formula."""
-    return {name: values for name, values in lens_settings(group, settings).current.items() if name in FORMULAS}
-
-
-def lens_settings(group: Group, settings: Settings) -> LensSettings:
-    """What holds for the group's lens. A file that names no lens takes the configuration's only one."""
-    if "lens" in group.eyes.labels:
-        key = name_key(group.labels.get("lens", ""))
-        matches = [lens for name, lens in settings.lenses.items() if name_key(name) == key]
-    else:
-        matches = list(settings.lenses.values())
-    own = matches[0] if len(matches) == 1 else LensSettings()
-    return LensSettings(current=own.current | settings.current, used_before=own.used_before | settings.used_before)
-
-
-def in_use(name: str, eyes: Eyes, lens: LensSettings, recorded: str | None = None) -> InUse | None:
-    """The constants of a formula or a prediction column. `recorded` names the one in `constant_used`."""
-    today = lens.current.get(name) or _newest_recorded(eyes, recorded)
-    if not today:
-        return None
-    by_eye = {constant: np.full(len(eyes), value) for constant, value in today.items()}
-    for day, earlier in sorted(lens.used_before.items(), reverse=True):
-        for constant, value in earlier.get(name, {}).items():
-            by_eye[constant][eyes.surgery_date < np.datetime64(day)] = value
-            by_eye[constant][np.isnat(eyes.surgery_date)] = np.nan
-    if recorded in by_eye:
-        known = ~np.isnan(eyes.constant_used)
-        if not lens.used_before and (eyes.constant_used[known] != today[recorded]).any():
-            by_eye[recorded][:] = np.nan
-        by_eye[recorded][known] = eyes.constant_used[known]
-    return InUse(today, by_eye)
-
-
-def _newest_recorded(eyes: Eyes, recorded: str | None) -> dict[str, float] | None:
-    """The value in `constant_used` on the last day of surgery, if there is just one."""
-    known = ~np.isnan(eyes.constant_used)
-    dated = known & ~np.isnat(eyes.surgery_date)
-    newest = dated & (eyes.surgery_date == eyes.surgery_date[dated].max()) if dated.any() else known
-    values = np.unique(eyes.constant_used[newest])
-    return {recorded: float(values[0])} if recorded and len(values) == 1 else None
+def _dated(name: str, eyes: Eyes, today: Constants, history: ConstantsSettings) -> dict[str, Floats]:
+    """An eye counts only if its lens was chosen between two changes for certain."""
+    changes = sorted((day, earlier[name]) for day, earlier in history.used_before.items() if name in earlier)
+    # Constants that override those of the history came in on a day that nobody gave.
+    last = today if history.current.get(name) == today else dict.fromkeys(today, np.nan)
+    periods = [constants for _, constants in changes] + [last]
+    days = np.array([day for day, _ in changes], dtype="datetime64[D]")
+    unmeasured = np.isnat(eyes.biometry_date)
+    latest = np.where(unmeasured, eyes.surgery_date, eyes.biometry_date)
+    earliest = np.where(unmeasured, latest - np.timedelta64(WEEKS_TO_SURGERY, "W"), latest)
+    first, second = (np.searchsorted(days, day, side="right") for day in (earliest, latest))
+    # A date at which nothing changed costs no eyes.
+    spell = np.cumsum([0, *(before != after for before, after in pairwise(periods))])
+    known = ~np.isnat(latest) & (spell[first] == spell[second])
+    return {
+        constant: np.where(known, np.array([period[constant] for period in periods])[second], np.nan)
+        for constant in today
+    }

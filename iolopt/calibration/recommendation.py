@@ -1,15 +1,19 @@
 """Which constants to enter: all of a triplet as fitted, or only the one that shifts the lens."""
 
 from dataclasses import dataclass, replace
-from typing import Literal
+from typing import Literal, NamedTuple
+
+import numpy as np
 
 from iolopt.arrays import Floats
 from iolopt.calibration.fit import Fit
+from iolopt.calibration.typical_eyes import NAMED_LENGTHS, typical_model
+from iolopt.cohort.lengths import unusual_range
 from iolopt.fitting.objectives import OBJECTIVES
 from iolopt.fitting.problem import Problem
 from iolopt.fitting.rounding import round_constants
 from iolopt.fitting.solve import solve
-from iolopt.fitting.uncertainty import held_out_errors
+from iolopt.fitting.uncertainty import Uncertainty, held_out_errors, uncertainty
 from iolopt.formulas.formula import Formula
 from iolopt.formulas.model import LensModel
 from iolopt.settings import Settings
@@ -23,8 +27,16 @@ class Recommendation:
     constants: dict[str, float]  # rounded
     form: Literal["all constants", "one constant"]
     eyes: int  # fewer than the group's after a drift
-    # On patients left out of the fit, for each form that was tried.
-    held_out_rms: dict[str, float]
+    held_out_rms: dict[str, float]  # on patients left out of the fit, for each form that was tried
+    margin: float | None  # ± dioptres on an average eye
+    lengths: tuple[float, float] | None  # that it is for, where they are no ordinary range
+
+
+class Form(NamedTuple):
+    constants: Floats
+    held_out: Floats
+    free: list[int]
+    spread: Uncertainty | None  # of the free constants
 
 
 def recommend(fit: Fit[Formula], held: Floats, settings: Settings) -> tuple[Recommendation, Floats]:
@@ -32,27 +44,59 @@ def recommend(fit: Fit[Formula], held: Floats, settings: Settings) -> tuple[Reco
 
     The one-constant form keeps the others at `held`.
     """
+    forms = {"all constants": _whole(fit)}
+    if (
+        fit.formula.shift
+        and len(held) > 1
+        and len(fit.eyes) < SMALL_GROUP
+        and (form := _shift_alone(fit, held, settings))
+    ):
+        forms["one constant"] = form
+    scores = {name: float(rms(form.held_out)) for name, form in forms.items()}
+    simple = scores.get("one constant", np.inf) < scores["all constants"]
+    name: Literal["all constants", "one constant"] = "one constant" if simple else "all constants"
+    form, lengths = forms[name], unusual_range(fit.eyes.al)
+    average = np.median(fit.eyes.al) if lengths else NAMED_LENGTHS["average"]
+    slopes = typical_model(fit, form.constants, np.array([average])).jacobian(form.constants)[form.free]
+    margin = float(form.spread.half_widths(settings.level, slopes)[0]) if form.spread else None
+    return Recommendation(
+        fit.formula.named(form.constants), name, len(fit.eyes), scores, margin, lengths
+    ), form.held_out
+
+
+def bend(fit: Fit[Formula], now: Floats, new: Floats) -> float:
+    """The rms change of the predictions that no shift of the lens could make."""
+    formula = fit.formula
+    if len(now) == 1:
+        return 0.0
+    change = fit.problem.errors(now) - fit.problem.errors(new)
+    shift = (
+        fit.problem.model.jacobian(now)[formula.constant_names.index(formula.shift)]
+        if formula.shift
+        else np.ones_like(change)
+    )
+    return float(rms(change - shift * (shift @ change) / (shift @ shift)))
+
+
+def _whole(fit: Fit[Formula]) -> Form:
     assert fit.solution is not None
-    formula, problem, constants = fit.formula, fit.problem, fit.solution.constants
-    errors = held_out_errors(problem, constants, fit.patient, settings.seed)
-    scores = {"all constants": float(rms(errors))}
-    if formula.shift and len(constants) > 1 and len(fit.eyes) < SMALL_GROUP:
-        shift = formula.constant_names.index(formula.shift)
-        simple = _one_constant(problem, held, shift)
-        solution = solve(simple, replace(settings, solver="auto"))
-        simple_errors = held_out_errors(simple, solution.constants, fit.patient, settings.seed)
-        scores["one constant"] = float(rms(simple_errors))
-        sound = solution.converged and not simple.on_bound(solution.constants).any()
-        if sound and scores["one constant"] < scores["all constants"]:
-            constants = held.copy()
-            constants[shift] = round(float(solution.constants[0]), formula.constants[shift].decimals)
-            return Recommendation(formula.named(constants), "one constant", len(fit.eyes), scores), simple_errors
-    rounded = formula.named(round_constants(formula, problem, constants))
-    return Recommendation(rounded, "all constants", len(fit.eyes), scores), errors
+    constants = fit.solution.constants
+    errors = held_out_errors(fit.problem, constants, fit.patient, fit.seed)
+    return Form(
+        round_constants(fit.formula, fit.problem, constants), errors, list(range(len(constants))), fit.uncertainty
+    )
 
 
-def _one_constant(problem: Problem, held: Floats, free: int) -> Problem:
-    assert isinstance(problem.model, LensModel)
-    objective = OBJECTIVES["mean"] if problem.objective.needs_several_constants else problem.objective
-    start, lower, upper = (values[[free]] for values in (problem.start, problem.lower, problem.upper))
-    return Problem(problem.model.with_only(free, held), problem.observed, start, lower, upper, objective)
+def _shift_alone(fit: Fit[Formula], held: Floats, settings: Settings) -> Form | None:
+    whole, shift = fit.problem, fit.formula.constant_names.index(fit.formula.shift or "")
+    assert isinstance(whole.model, LensModel)
+    objective = OBJECTIVES["mean"] if whole.objective.needs_several_constants else whole.objective
+    start, lower, upper = (values[[shift]] for values in (whole.start, whole.lower, whole.upper))
+    problem = Problem(whole.model.with_only(shift, held), whole.observed, start, lower, upper, objective)
+    solution = solve(problem, replace(settings, solver="auto"))
+    if not solution.converged or problem.on_bound(solution.constants).any():
+        return None
+    constants = held.copy()
+    constants[shift] = round(float(solution.constants[0]), fit.formula.constants[shift].decimals)
+    found = problem, solution.constants, fit.patient, fit.seed
+    return Form(constants, held_out_errors(*found), [shift], uncertainty(*found))

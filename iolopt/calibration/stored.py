@@ -4,21 +4,25 @@ import hashlib
 import json
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, TypedDict
 
+import numpy as np
+
+from iolopt.calibration.calibration import Calibration
 from iolopt.calibration.fit import Fit
-from iolopt.cohort.describe import Ranges, scope
 from iolopt.elp.arms import Arm, ArmName
+from iolopt.elp.inputs import spans_of
 from iolopt.errors import InputError
 from iolopt.formulas import FORMULAS
 from iolopt.formulas.cornea import Cornea
-from iolopt.formulas.formula import LensFormula
 from iolopt.plain import plain
 from iolopt.version import __version__
 
 FORMAT_VERSION = 1
 MODEL = "iolopt model"
 REMEDY = "Give the report.json of 'iolopt optimise' or the model.json of 'iolopt elp-ml', as it was written."
+
+Ranges = dict[str, tuple[float, float]]
 
 
 @dataclass(frozen=True)
@@ -48,16 +52,13 @@ class Adopted:
     constants: dict[str, float]
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class ReportedResult(StoredResult):
-    """After a drift, a report's fit to all eyes is a mixture, and only its recommendation holds today."""
+    """A report's `constants` are the group's own fit, and only its recommendation is to be used."""
 
-    drifted: bool = False
-    recommended: Adopted | None = None
+    recommended: Adopted | None
 
-    def for_today(self) -> StoredResult:
-        if not self.drifted:
-            return self
+    def to_use(self) -> StoredResult:
         constants = self.recommended.constants if self.recommended else None
         return replace(self, constants=constants, rounded=constants)
 
@@ -75,12 +76,32 @@ class SavedModel:
         return json.dumps({**content, "sha256": _checksum(content)}, allow_nan=False, indent=1)
 
 
-def stored_fit(
-    fit: Fit[LensFormula], constants: dict[str, float] | None, rounded: dict[str, float] | None, flags: list[str]
-) -> StoredResult:
-    """A fit that cannot be trusted keeps only its reasons: the ranges of one eye would be that eye's row."""
-    stored = StoredResult(fit.group.labels, fit.formula.name, constants, rounded, flags, **scope(fit))
-    return stored if rounded else replace(stored, constants=None, ranges={})
+class Scope(TypedDict):
+    """What `predict` must know to use constants on the right eyes."""
+
+    lenses: list[str]
+    ranges: Ranges
+    cornea: Cornea | None
+    sum_of_segments: bool
+
+
+def scope(fit: Fit[Any]) -> Scope:
+    measures = {name: fit.eyes.measure(name) for name in (*fit.formula.needs, "iol_power")}
+    return Scope(
+        lenses=sorted(set(fit.group.eyes.labels.get("lens", np.array([])).tolist())),
+        ranges=dict(spans_of(measures)),
+        cornea=fit.formula.cornea,
+        sum_of_segments=bool(fit.eyes.sum_of_segments.any()),
+    )
+
+
+def stored_calibration(calibration: Calibration, flags: list[str]) -> StoredResult:
+    """One that cannot be trusted keeps only its reasons: the ranges of one eye would be that eye's row."""
+    constants = calibration.recommended.constants if calibration.recommended else None
+    stored = StoredResult(
+        calibration.group, calibration.formula, constants, constants, flags, **scope(calibration.basis)
+    )
+    return stored if constants else replace(stored, ranges={})
 
 
 def read_stored(path: Path) -> list[StoredResult]:
@@ -109,19 +130,21 @@ def stored_results(content: dict[str, Any], name: str) -> list[StoredResult]:
     """Those for the published formulas. Nothing can be predicted with another calculator's column."""
     from pydantic import TypeAdapter, ValidationError
 
+    kind: Any = list[ReportedResult] if content.get("command") == "optimise" else list[StoredResult]
     try:
-        reported = TypeAdapter(list[ReportedResult]).validate_python(content.get("results"))
+        written: list[StoredResult] = TypeAdapter(kind).validate_python(content.get("results"))
     except ValidationError as error:
         problem = error.errors()[0]
         where = ".".join(map(str, ("results", *problem["loc"])))
         raise InputError(f"{name} is damaged ({where}: {problem['msg']}). {REMEDY}") from None
-    results = [result.for_today() for result in reported if result.formula in FORMULAS]
+    results = [result for result in written if result.formula in FORMULAS]
     if not results:
         raise InputError(f"{name} has no constants for a formula that iolopt can calculate. {REMEDY}")
     for result in results:
         if (result.cornea is None) != (FORMULAS[result.formula].cornea is None):
             raise InputError(f"{name} is damaged (the cornea does not suit {result.formula}). {REMEDY}")
-    return results
+        FORMULAS[result.formula].check_names(result.constants or {})
+    return [result.to_use() if isinstance(result, ReportedResult) else result for result in results]
 
 
 def _not_a_number(text: str) -> float:

@@ -19,11 +19,21 @@ def typical_model(fit: Fit[Formula], constants: Floats, lengths: Floats) -> Mode
     """Eyes whose other measures follow the group's trend with length, with the lens for emmetropia."""
     columns = _along(fit.eyes, lengths)
     summed = np.full(len(lengths), fit.eyes.sum_of_segments.any())
-    eyes = Eyes.of(len(lengths), al=lengths, sum_of_segments=summed, **columns)
+    emmetropic = dict.fromkeys(fit.eyes.predictions, np.zeros(len(lengths)))
+    eyes = Eyes.of(len(lengths), al=lengths, sum_of_segments=summed, predictions=emmetropic, **columns)
     model = fit.formula.model(eyes)
     if isinstance(model, LensModel):
         return fit.formula.model(replace(eyes, iol_power=model.power_for(constants, np.zeros(len(lengths)))))
     return model
+
+
+def prediction_margins(fit: Fit[Formula], level: float) -> dict[str, float] | None:
+    """± dioptres that the fitted constants leave on a short, an average and a long eye's predicted refraction."""
+    if fit.solution is None or fit.uncertainty is None:
+        return None
+    constants = fit.solution.constants
+    slopes = typical_model(fit, constants, np.array([*NAMED_LENGTHS.values()])).jacobian(constants)
+    return dict(zip(NAMED_LENGTHS, fit.uncertainty.half_widths(level, slopes).tolist(), strict=True))
 
 
 def _along(eyes: Eyes, lengths: Floats) -> dict[str, Floats]:

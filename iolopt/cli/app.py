@@ -2,19 +2,20 @@ import gc
 import os
 import sys
 import traceback
+from importlib import import_module
 from typing import Annotated
 
 import typer
 
 from iolopt.audience import command_line
-from iolopt.cli.commands import bootstrap, check, compare, elp_ml, optimise, predict, sample
 from iolopt.cli.job import tell
 from iolopt.errors import InputError
+from iolopt.jobs import JOBS
 from iolopt.version import __version__
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
-for module in (check, optimise, bootstrap, compare, elp_ml, predict, sample):
-    app.command(module.__name__.rpartition(".")[2].replace("_", "-"))(module.command)
+for job in JOBS.values():
+    app.command(job.command)(import_module(f"iolopt.cli.commands.{job.name}").command)
 
 
 def _print_version(wanted: bool) -> None:

@@ -18,6 +18,24 @@ ConstantsOption = Annotated[
     ),
 ]
 
+MadeWithOption = Annotated[
+    list[str] | None,
+    Option(
+        metavar="HEADER:NAME=VALUE",
+        help="The constant that made a --prediction column, if it has never changed, as in Barrett:A=119. Repeatable.",
+    ),
+]
+
+
+def constants_by_column(texts: Sequence[str] | None) -> dict[str, dict[str, str]] | None:
+    by_column: dict[str, dict[str, str]] = {}
+    for name, value in pairs(list(texts or ()), "--made-with", "Barrett:A=119.1"):
+        header, _, constant = name.rpartition(":")
+        if not header or constant in by_column.setdefault(header, {}):
+            raise InputError("Give --made-with once for each column, with its header first, as in Barrett:A=119.1.")
+        by_column[header][constant] = value
+    return by_column or None
+
 
 def constants_by_formula(texts: Sequence[str] | None, chosen: Sequence[str] | None) -> dict[str, dict[str, str]] | None:
     """The constants' names tell whose they are, unless a column's header stands in front, as in Kane:A=119."""

@@ -1,34 +1,31 @@
 """The eyes of a run, in groups that share constants, and the formulas that they allow."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Generic, TypeVar
 
 import numpy as np
 
-from iolopt.arrays import factorise, positions_by_code
+from iolopt.arrays import factorise
+from iolopt.audience import option
+from iolopt.cohort.groups import Group, split_into_groups
 from iolopt.cohort.screening import Judgement, gross_errors, judgements
 from iolopt.cohort.whole_file import check_whole_file
 from iolopt.errors import InputError
-from iolopt.eyes import MEASURES, Eyes
+from iolopt.eyes import EQUIPMENT, Eyes
 from iolopt.findings.data import GrossErrorsKept
-from iolopt.findings.run import Said
+from iolopt.findings.run import BackRadiiAssumed, FormulaNotRun, NoFormulaCanRun, OneLensAssumed
 from iolopt.formulas import DEFAULT_FORMULAS, formula_named
 from iolopt.formulas.formula import Formula, LensFormula
 from iolopt.intake.ledger import GROSS_ERROR, MISSING, Ledger
 from iolopt.intake.read import Data, no_usable_row, read_eyes
 from iolopt.settings import Settings
+from iolopt.wording.phrases import measures_text
+from iolopt.wording.run import unmet_needs
 
 SURGERY = ("al", "r", "iol_power", "seq")
-KEPT_APART = ("lens", "biometer")
 
 AnyFormula = TypeVar("AnyFormula", bound=Formula)
-
-
-@dataclass(frozen=True, eq=False)
-class Group:
-    labels: dict[str, str]
-    eyes: Eyes
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,10 +51,10 @@ def form_cohort(
     formulas = choose_formulas(eyes, settings, ledger, own_formulas)
     list_incomplete_eyes(eyes, formulas, ledger)
     if "lens" not in eyes.labels:
-        ledger.note(Said(text="There is no lens column, so all eyes were taken to have one lens model."))
+        ledger.note(OneLensAssumed())
     groups = split_into_groups(eyes, settings)
     if any(formula.cornea for formula in formulas) and any(_mixes_back_radii(group.eyes) for group in groups):
-        ledger.note(Said(text="Where only some eyes of a group have back corneal radii, they were assumed for all."))
+        ledger.note(BackRadiiAssumed())
     return Cohort(eyes, groups, formulas, ledger, read)
 
 
@@ -71,33 +68,16 @@ def choose_formulas(
     ]
     for formula in chosen:
         if not eyes.has(formula.needs).any():
-            raise InputError(f"{_unmet_needs(formula, eyes)} Add the column, or choose another --formula.")
+            lack = unmet_needs(_not_run(formula, eyes))
+            raise InputError(f"{lack} Add the column, or choose another with {option('formulas')}.")
     if chosen:
         return chosen
     chosen += [formula for formula in DEFAULT_FORMULAS if eyes.has(formula.needs).any()]
     if chosen:
-        ledger.findings += [
-            Said(text=f"{_unmet_needs(other, eyes)} It was not run.")
-            for other in DEFAULT_FORMULAS
-            if other not in chosen
-        ]
+        ledger.findings += [_not_run(other, eyes) for other in DEFAULT_FORMULAS if other not in chosen]
     else:
-        ledger.note(Said(text="Our formulas need AL and the corneal radius, which no eye has. They were not run."))
+        ledger.note(NoFormulaCanRun(missing=["al", "r"]))
     return chosen
-
-
-def split_into_groups(eyes: Eyes, settings: Settings) -> list[Group]:
-    """The largest group comes first."""
-    apart = [name for name in KEPT_APART if name in eyes.labels and name not in settings.pool]
-    columns = list(dict.fromkeys([*apart, *settings.group_by]))
-    if not columns:
-        return [Group({}, eyes)]
-    codes, keys = factorise(zip(*(eyes.labels[column].tolist() for column in columns), strict=True))
-    groups = [
-        Group(dict(zip(columns, key, strict=True)), eyes if len(keys) == 1 else eyes.take(positions))
-        for key, positions in zip(keys, positions_by_code(codes), strict=True)
-    ]
-    return sorted(groups, key=lambda group: (-len(group.eyes), list(group.labels.values())))
 
 
 def list_incomplete_eyes(eyes: Eyes, formulas: Sequence[Formula], ledger: Ledger) -> None:
@@ -107,12 +87,8 @@ def list_incomplete_eyes(eyes: Eyes, formulas: Sequence[Formula], ledger: Ledger
     for position in np.flatnonzero(~eyes.has(needs)).tolist():
         lacking = [name for name in needs if missing[name][position]]
         left = [formula.name for formula in formulas if set(formula.needs) & set(lacking)]
-        reason = f"{_listed(lacking)} {'is' if len(lacking) == 1 else 'are'} missing"
+        reason = f"{measures_text(lacking)} {'is' if len(lacking) == 1 else 'are'} missing"
         ledger.exclude(eyes, position, MISSING, reason, left if len(left) < len(formulas) else None)
-
-
-def group_title(labels: Mapping[str, str]) -> str:
-    return ", ".join(value or f"blank {column}" for column, value in labels.items()) or "All eyes"
 
 
 def _screened(eyes: Eyes, settings: Settings, ledger: Ledger) -> Eyes:
@@ -120,7 +96,7 @@ def _screened(eyes: Eyes, settings: Settings, ledger: Ledger) -> Eyes:
     from_table = bool(ledger.columns)
     if settings.keep_gross_errors and not from_table:
         return eyes
-    apart = [eyes.labels[name].tolist() for name in KEPT_APART if name in eyes.labels]
+    apart = [eyes.labels[name].tolist() for name in EQUIPMENT if name in eyes.labels]
     group = factorise(zip(*apart, strict=True))[0] if apart else np.zeros(len(eyes), dtype=np.intp)
     judged: Iterable[Judgement] = judgements(eyes, group)
     if from_table:
@@ -142,10 +118,6 @@ def _mixes_back_radii(eyes: Eyes) -> bool:
     return 0 < int(eyes.has(["r_back"]).sum()) < len(eyes)
 
 
-def _unmet_needs(formula: Formula, eyes: Eyes) -> str:
+def _not_run(formula: Formula, eyes: Eyes) -> FormulaNotRun:
     absent = [name for name in formula.needs if not eyes.has([name]).any()]
-    return f"{formula.title} needs {_listed(absent or formula.needs)}, which no eye has."
-
-
-def _listed(measures: Sequence[str]) -> str:
-    return " and ".join(MEASURES[name].label for name in measures)
+    return FormulaNotRun(formula=formula.name, missing=absent or list(formula.needs))

@@ -1,6 +1,7 @@
 """What a run has to say, as a code and its numbers. `iolopt.wording` has the sentences."""
 
 import re
+from collections.abc import Iterable
 from typing import Any, ClassVar, dataclass_transform
 
 
@@ -32,3 +33,11 @@ class Note(Finding):
 
 class Assumption(Note):
     """Something that the constants rest on, so it goes wherever advice to change them goes."""
+
+
+def distinct(findings: Iterable[Finding]) -> list[Finding]:
+    kept: list[Finding] = []
+    for finding in findings:
+        if finding not in kept:
+            kept.append(finding)
+    return kept

@@ -6,7 +6,7 @@ import numpy as np
 
 from iolopt.fitting.newton import Fits, gauss_newton, least_absolute
 from iolopt.fitting.objectives import OBJECTIVES
-from iolopt.fitting.problem import Problem, Solution
+from iolopt.fitting.problem import Problem, Solution, Stop
 from iolopt.fitting.search import MODERATE, THOROUGH, search
 from iolopt.fitting.swarm import particle_swarm
 from iolopt.formulas.model import LensModel
@@ -44,5 +44,5 @@ def _black_box(problem: Problem, settings: Settings) -> Solution:
 
 def _solution(fits: Fits) -> Solution:
     converged = bool(fits.converged[0])
-    stopped = "step size" if converged else "no further progress"
+    stopped = Stop.STEP_SIZE if converged else Stop.NO_PROGRESS
     return Solution(fits.constants[0], converged, stopped, fits.iterations, fits.evaluations, fits.iterations)

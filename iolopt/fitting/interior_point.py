@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 
 from iolopt.arrays import Floats
-from iolopt.fitting.problem import Problem, Solution
+from iolopt.fitting.problem import Problem, Solution, Stop
 from iolopt.settings import Settings
 
-REASONS = {0: "iteration limit", 1: "first-order optimality", 2: "step size", 4: "the mean is not zero"}
+REASONS = {0: Stop.ITERATION_LIMIT, 1: Stop.OPTIMALITY, 2: Stop.STEP_SIZE, 4: Stop.OFF_CENTRE}
 # SciPy's default barrier of 0.1 holds the answer away from a bound and still reports success.
 INITIAL_BARRIER = 1e-6
 # A larger tolerance would stop while the barrier still matters. With none, a zero gradient never stops.
@@ -32,28 +32,25 @@ def interior_point(problem: Problem, settings: Settings) -> Solution:
         return -to_constants @ problem.model.jacobian(origin + point @ to_constants)
 
     # The squared objective has the same minimum, and is smooth where the errors vanish.
-    def cost(point: Floats) -> float:
-        values = errors(point)
-        return float(values.mean() ** 2 if problem.only_centres else np.mean(values**2)) / 2
+    def squared(point: Floats) -> float:
+        residuals = problem.residuals(errors(point))
+        return float(residuals @ residuals) / 2
 
     def gradient(point: Floats) -> Floats:
-        values = errors(point)
-        if problem.only_centres:
-            return error_slopes(point).mean(axis=1) * values.mean()
-        return error_slopes(point) @ values / len(values)
+        return problem.residuals(error_slopes(point)) @ problem.residuals(errors(point))
 
     analytic = options.gradient == "analytic"
     constraints: list[Any] = [
         LinearConstraint(to_constants.T, problem.lower - origin, problem.upper - origin, keep_feasible=True)
     ]
-    if problem.objective.centre and not problem.only_centres:
+    if problem.constrained:
         mean_slopes: Any = (lambda point: error_slopes(point).mean(axis=1)) if analytic else "3-point"
         constraints.append(NonlinearConstraint(lambda point: errors(point).mean(), 0, 0, jac=mean_slopes))
     with warnings.catch_warnings():
         # SciPy remarks on every step too small to change the gradient, and on singular constraints.
         warnings.simplefilter("ignore", UserWarning)
         run = minimize(
-            cost,
+            squared,
             np.zeros(len(origin)),
             method="trust-constr",
             jac=gradient if analytic else "3-point",

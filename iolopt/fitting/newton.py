@@ -7,7 +7,7 @@ import numpy as np
 
 from iolopt.arrays import Bools, Floats
 from iolopt.fitting.box import bounded_minimum
-from iolopt.fitting.problem import CENTRE_PENALTY, Problem
+from iolopt.fitting.problem import Problem
 
 # From errors to each one's cost, with its first and second derivative.
 Loss = Callable[[Floats], tuple[Floats, Floats, Floats | float]]
@@ -125,10 +125,7 @@ def _hyperbola(width: float) -> Loss:
 
 
 def _cost(problem: Problem, errors: Floats, weights: Floats, loss: Loss) -> Floats:
-    cost = 0.0 if problem.only_centres else np.vecdot(weights, loss(errors)[0])
-    if problem.objective.centre:
-        cost = cost + CENTRE_PENALTY * np.abs(np.vecdot(weights, errors))
-    return np.asarray(cost)
+    return problem.cost(np.vecdot(weights, loss(errors)[0]), np.vecdot(weights, errors))
 
 
 def _newton_step(

@@ -1,6 +1,7 @@
 """What every solver takes, and what every solver gives back."""
 
 from dataclasses import dataclass, replace
+from enum import StrEnum
 from functools import cached_property
 
 import numpy as np
@@ -33,12 +34,25 @@ class Problem:
     def errors(self, constants: Floats) -> Floats:
         return self.observed - self.model.predict(constants)
 
+    def cost(self, loss: Floats | float, centre: Floats | float) -> Floats:
+        """What every solver minimises, from the loss and the centre of the errors, however those were weighted.
+
+        A single constant that has to zero a centre has no freedom left for the loss.
+        """
+        penalty = CENTRE_PENALTY * np.abs(centre) if self.objective.centre else 0.0
+        return np.asarray(penalty if self.only_centres else loss + penalty)
+
+    def residuals(self, errors: Floats) -> Floats:
+        """For a smooth objective, the terms whose norm is minimised while the mean is held at zero.
+
+        They are linear in the errors, so the errors' slopes give theirs.
+        """
+        return errors.mean(axis=-1, keepdims=True) if self.only_centres else errors / np.sqrt(errors.shape[-1])
+
     def value(self, constants: Floats) -> float:
-        """The objective as it is reported: for a single constant that zeroes a centre, what is left of it."""
-        errors = self.errors(constants)
-        if self.objective.centre and self.only_centres:
-            return abs(float(self.objective.centre(errors)))
-        return float(self.objective.loss(errors))
+        """The objective as it is reported: the loss or, for a single constant that zeroes a centre, what is left."""
+        statistic = self.objective.centre if self.objective.centre and self.only_centres else self.objective.loss
+        return abs(float(statistic(self.errors(constants))))
 
     def evaluate(self, candidates: Floats) -> tuple[Floats, Floats]:
         """Each candidate, moved to zero the centre where the objective has one, and its cost."""
@@ -54,6 +68,11 @@ class Problem:
     @property
     def only_centres(self) -> bool:
         return self.objective.centre is not None and len(self.start) == 1
+
+    @property
+    def constrained(self) -> bool:
+        """Whether there is both a loss to minimise and a centre to hold at zero."""
+        return self.objective.centre is not None and not self.only_centres
 
     @property
     def determined(self) -> bool:
@@ -91,7 +110,7 @@ class Problem:
         """Zero the centre in place with secant steps, as far as the bounds allow."""
         errors = self.errors(candidates)
         if self.objective.centre is None:
-            return self.objective.loss(errors)
+            return self.cost(self.objective.loss(errors), 0)
         column, typical_slope = self._centring
         centre, slope = self.objective.centre(errors), np.full(len(candidates), typical_slope)
         for _ in range(30):
@@ -106,8 +125,7 @@ class Problem:
             secant = (centre[moving] - new_centre) / (after - before)[moving]
             slope[moving] = typical_slope * np.clip(np.nan_to_num(secant / typical_slope), 0.2, 20)
             centre[moving] = new_centre
-        penalty = CENTRE_PENALTY * np.abs(centre)
-        return penalty if self.only_centres else self.objective.loss(errors) + penalty
+        return self.cost(self.objective.loss(errors), centre)
 
 
 @dataclass(frozen=True, eq=False)
@@ -120,11 +138,27 @@ class SwarmHistory:
     best_costs: Floats  # (iterations,), of the whole swarm
 
 
+class Stop(StrEnum):
+    """Why a solver stopped."""
+
+    STEP_SIZE = "step size"
+    OPTIMALITY = "first-order optimality"
+    CENTRED = "the centre is zero"
+    STALLED = "the objective stopped falling"
+    GATHERED = "the swarm gathered"
+    LAST_ROUND = "the last round"
+    ITERATION_LIMIT = "iteration limit"
+    NO_PROGRESS = "no further progress"
+    OFF_CENTRE = "the centre is not zero"
+    NO_NUMBER = "the formula gave no number"
+    SHORT = "short of the optimum"
+
+
 @dataclass(frozen=True, eq=False)
 class Solution:
     constants: Floats
     converged: bool
-    stopped: str  # why, in words
+    stopped: Stop
     iterations: int
     evaluations: int
     gradient_evaluations: int = 0

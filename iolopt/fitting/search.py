@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from iolopt.arrays import Floats
-from iolopt.fitting.problem import Problem, Solution
+from iolopt.fitting.problem import Problem, Solution, Stop
 from iolopt.fitting.swarm import run_swarm
 from iolopt.settings.solvers import SwarmSettings
 from iolopt.stats.metrics import rms
@@ -40,7 +40,7 @@ def search(problem: Problem, around: Floats, effort: Effort, rng: np.random.Gene
     if problem.only_centres:
         (constants,), (cost,) = problem.evaluate(around[None])
         converged = cost < 1e-6 or problem.on_bound(constants).all()
-        return Solution(constants, bool(converged), "the centre is zero" if cost < 1e-6 else "no zero found", 1, 1)
+        return Solution(constants, bool(converged), Stop.CENTRED if cost < 1e-6 else Stop.OFF_CENTRE, 1, 1)
     # Order statistics settle with the cube root of the number of eyes, and means with its square root.
     radius = 2 * float(rms(problem.errors(around))) / len(problem.observed) ** problem.objective.rate
     to_constants = np.linalg.inv(problem.whitening)
@@ -58,6 +58,6 @@ def search(problem: Problem, around: Floats, effort: Effort, rng: np.random.Gene
         scouts, radius = cloud[best[np.argsort(costs[best])]], radius * effort.shrinkage
         evaluations += len(cloud)
     if not effort.polished:
-        return Solution(scouts[0], bool(np.isfinite(costs.min())), "the last round", len(effort.rounds), evaluations)
+        return Solution(scouts[0], bool(np.isfinite(costs.min())), Stop.LAST_ROUND, len(effort.rounds), evaluations)
     swarm = run_swarm(problem, POLISH, scattered(scouts[:2], POLISH.particles // 2), rng)
     return replace(swarm, evaluations=evaluations + swarm.evaluations)

@@ -6,12 +6,13 @@ from time import perf_counter
 
 import numpy as np
 
+from iolopt.audience import option
 from iolopt.errors import InputError
 from iolopt.fitting.auto import auto
 from iolopt.fitting.interior_point import interior_point
 from iolopt.fitting.newton import gauss_newton
 from iolopt.fitting.objectives import OBJECTIVES
-from iolopt.fitting.problem import Problem, Solution
+from iolopt.fitting.problem import Problem, Solution, Stop
 from iolopt.fitting.swarm import particle_swarm
 from iolopt.fitting.trust_region import trust_region
 from iolopt.settings import Settings
@@ -30,7 +31,7 @@ def check_solver(solver: str, objective: str) -> None:
     if solver in GRADIENT_SOLVERS and not OBJECTIVES[objective].smooth:
         raise InputError(
             f"The solver {solver} follows a gradient, and the objective {objective} has none. "
-            "Use --solver auto or --solver pso."
+            f"Use {option('solver', 'auto')} or {option('solver', 'pso')}."
         )
 
 
@@ -42,9 +43,9 @@ def solve(problem: Problem, settings: Settings) -> Solution:
         solution = SOLVERS[settings.solver](problem, settings)
         solution = replace(solution, seconds=perf_counter() - began, objective=problem.value(solution.constants))
         if not np.isfinite(solution.objective):
-            return replace(solution, converged=False, stopped="the formula gave no number")
+            return replace(solution, converged=False, stopped=Stop.NO_NUMBER)
         if settings.solver != "auto" and solution.converged and _stopped_short(problem, solution):
-            return replace(solution, converged=False, stopped=f"{solution.stopped}, short of the optimum")
+            return replace(solution, converged=False, stopped=Stop.SHORT)
     return solution
 
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from iolopt.arrays import Floats
 from iolopt.fitting.box import move_of_the_free
-from iolopt.fitting.problem import Problem, Solution, SwarmHistory
+from iolopt.fitting.problem import Problem, Solution, Stop, SwarmHistory
 from iolopt.settings import Settings
 from iolopt.settings.solvers import SwarmSettings
 
@@ -44,7 +44,7 @@ def run_swarm(problem: Problem, options: SwarmSettings, positions: Floats, rng: 
         reason = _reason_to_stop(costs, spreads, options)
         if solution is None and (reason or iteration == options.max_iterations):
             evaluations = len(positions) * (iteration + 1)
-            solution = Solution(swarm.leader, bool(reason), reason or "iteration limit", iteration, evaluations)
+            solution = Solution(swarm.leader, bool(reason), reason or Stop.ITERATION_LIMIT, iteration, evaluations)
             if not options.run_past_stop:
                 break
     assert solution is not None
@@ -88,14 +88,14 @@ def _slide_along_walls(problem: Problem, positions: Floats, velocities: Floats) 
     return allowed + move_of_the_free(metric, velocities @ metric, allowed, stopped)
 
 
-def _reason_to_stop(costs: list[float], spreads: list[float], options: SwarmSettings) -> str | None:
+def _reason_to_stop(costs: list[float], spreads: list[float], options: SwarmSettings) -> Stop | None:
     window = options.stall_iterations
     if len(costs) <= window:
         return None
     if costs[-1 - window] - costs[-1] < options.objective_tolerance * costs[-1 - window]:
-        return "the objective stopped falling"
+        return Stop.STALLED
     if max(spreads[-window:]) < options.spread_tolerance:
-        return "the swarm gathered"
+        return Stop.GATHERED
     return None
 
 

@@ -3,10 +3,10 @@
 import numpy as np
 
 from iolopt.arrays import Floats
-from iolopt.fitting.problem import Problem, Solution
+from iolopt.fitting.problem import Problem, Solution, Stop
 from iolopt.settings import Settings
 
-REASONS = {0: "iteration limit", 1: "first-order optimality", 3: "step size"}
+REASONS = {0: Stop.ITERATION_LIMIT, 1: Stop.OPTIMALITY, 3: Stop.STEP_SIZE}
 # A zero mean is one more residual, with a target that moves until the mean is zero.
 MEAN_WEIGHT = 30.0
 MEAN_ROUNDS = 4
@@ -16,19 +16,21 @@ def trust_region(problem: Problem, settings: Settings) -> Solution:
     from scipy.optimize import least_squares
 
     options = settings.trf
-    eye_weight = 0.0 if problem.only_centres else 1.0
-    mean_weight = MEAN_WEIGHT * np.sqrt(len(problem.observed)) if problem.objective.centre else 0.0
+    # SciPy's tolerance on the gradient is absolute, and meant for a sum of squares.
+    scale, mean_weight = np.sqrt(len(problem.observed)), MEAN_WEIGHT * problem.constrained
+
+    def with_mean(errors: Floats, target: float) -> Floats:
+        mean = mean_weight * (errors.mean(axis=-1, keepdims=True) - target)
+        return scale * np.concatenate([problem.residuals(errors), mean], axis=-1)
 
     def residuals(constants: Floats, mean_target: float) -> Floats:
-        errors = problem.errors(constants)
-        return np.append(eye_weight * errors, mean_weight * (errors.mean() - mean_target))
+        return with_mean(problem.errors(constants), mean_target)
 
     def jacobian(constants: Floats, _mean_target: float) -> Floats:
-        slopes = -problem.model.jacobian(constants).T
-        return np.vstack([eye_weight * slopes, mean_weight * slopes.mean(axis=0)])
+        return with_mean(-problem.model.jacobian(constants), 0).T
 
     constants, mean_target, runs = problem.start, 0.0, []
-    for _ in range(MEAN_ROUNDS if problem.objective.centre else 1):
+    for _ in range(MEAN_ROUNDS if problem.constrained else 1):
         run = least_squares(
             residuals,
             constants,

@@ -9,7 +9,9 @@ from numpy.typing import ArrayLike
 from iolopt.arrays import Floats, Index
 from iolopt.errors import InputError, suggestion
 from iolopt.eyes import MEASURES, Eyes
+from iolopt.formulas import FORMULAS
 from iolopt.formulas.formula import Constant, Formula
+from iolopt.names import name_key
 
 Function = Callable[[Eyes, Mapping[str, float]], ArrayLike]
 
@@ -28,6 +30,8 @@ def black_box(
     `bounds` names the constants and the range to search for each. Eyes without one of the measures in
     `needs` are left out.
     """
+    if any(name_key(name) in (name_key(own.name), name_key(own.title)) for own in FORMULAS.values()):
+        raise InputError(f"'{name}' is the name of a built-in formula. Give yours another.")
     if not bounds or not all(-np.inf < low < high < np.inf for low, high in bounds.values()):
         raise InputError(f"Give each constant of '{name}' finite bounds as (lowest, highest).")
     for measure in needs:

@@ -1,4 +1,7 @@
-"""Castrop, in its 2021 form: Langenbucher and others, PLoS One 16(6):e0252102."""
+"""Castrop, in its 2021 form. Langenbucher and others, PLoS One 2021;16(6):e0252102.
+
+Lengths and H are in mm, and powers and R in D; C has no unit.
+"""
 
 import numpy as np
 
@@ -9,12 +12,14 @@ from iolopt.formulas.optics import Optics, thick_cornea
 
 
 def optics(eyes: Eyes) -> Optics:
+    """A thick cornea, and Cooke's sum-of-segments length unless the biometer gives one."""
     cooke_length = 1.23853 + 0.95855 * eyes.al - 0.05467 * eyes.lt
     length = np.where(eyes.sum_of_segments, eyes.al, cooke_length)
     return thick_cornea(length, eyes.r, eyes.r_back, eyes.cct, eyes.iol_power)
 
 
 def position(eyes: Eyes) -> Position:
+    """ACD + C LT + H. R is added to the refraction."""
     return eyes.acd, [eyes.lt, 1, 0]
 
 

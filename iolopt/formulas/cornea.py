@@ -7,6 +7,7 @@ import numpy as np
 from annotated_types import Interval
 
 from iolopt.eyes import Eyes
+from iolopt.findings.calibration import CorneaAssumed
 
 DEFAULT_CCT = 0.5
 DEFAULT_BACK_RATIO = 6.4 / 7.77
@@ -39,7 +40,6 @@ class Cornea:
             r_back = self.back_ratio * eyes.r
         return replace(eyes, cct=cct, r_back=r_back)
 
-    def __str__(self) -> str:
-        cct = f"measured (else {DEFAULT_CCT} mm)" if self.cct == "measured" else f"{self.cct:g} mm"
-        back = "measured" if self.back_ratio == "measured" else f"{self.back_ratio:.4g} × the front radius"
-        return f"CCT {cct}, back radius {back}"
+    def note(self) -> CorneaAssumed:
+        cct, back_ratio = (None if value == "measured" else value for value in (self.cct, self.back_ratio))
+        return CorneaAssumed(cct=cct, back_ratio=back_ratio)

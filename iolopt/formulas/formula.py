@@ -10,6 +10,7 @@ import numpy as np
 from iolopt.arrays import Floats
 from iolopt.errors import InputError, suggestion
 from iolopt.eyes import Eyes
+from iolopt.findings import Note
 from iolopt.formulas.cornea import Cornea
 from iolopt.formulas.model import LensModel, Model
 from iolopt.formulas.optics import Optics
@@ -39,7 +40,7 @@ class Formula(ABC):
     @abstractmethod
     def model(self, eyes: Eyes) -> Model: ...
 
-    def notes(self, eyes: Eyes) -> list[str]:  # noqa: ARG002
+    def notes(self, eyes: Eyes) -> list[Note]:  # noqa: ARG002
         """What a reader must know before taking these eyes' constants to another calculator."""
         return []
 
@@ -64,13 +65,6 @@ class Formula(ABC):
 
     def named(self, constants: Floats) -> dict[str, float]:
         return dict(zip(self.constant_names, constants.tolist(), strict=True))
-
-    def text(self, constants: Floats) -> str:
-        """With the decimals that a biometer takes, and more only where a value has them."""
-        return ", ".join(
-            f"{constant.name} = {value:.{constant.decimals if round(value, constant.decimals) == value else 4}f}"
-            for constant, value in zip(self.constants, constants.tolist(), strict=True)
-        )
 
     def vector(self, constants: Mapping[str, float]) -> Floats:
         """Constants that a user gave, checked and in this formula's order."""
@@ -107,7 +101,7 @@ class LensFormula(Formula):
     optics: Callable[[Eyes], Optics]
     position: Callable[[Eyes], Position]
     refraction_offset: str | None = None
-    caveat: Callable[[Eyes], str | None] | None = None
+    caveat: Callable[[Eyes], Note | None] | None = None
 
     def model(self, eyes: Eyes) -> LensModel:
         if self.cornea:
@@ -117,9 +111,9 @@ class LensFormula(Formula):
         offsets = np.array([name == self.refraction_offset for name in self.constant_names], dtype=float)
         return LensModel(self.optics(eyes), columns[0], columns[1:], offsets)
 
-    def notes(self, eyes: Eyes) -> list[str]:
-        assumptions = self.cornea and (
-            f"{self.cornea}. These constants hold for this form and cornea only; "
-            "another calculator of the same name may differ."
-        )
-        return [note for note in (assumptions, self.caveat and self.caveat(eyes)) if note]
+    def notes(self, eyes: Eyes) -> list[Note]:
+        return [
+            note
+            for note in (self.cornea.note() if self.cornea else None, self.caveat(eyes) if self.caveat else None)
+            if note
+        ]

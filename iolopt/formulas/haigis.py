@@ -1,4 +1,7 @@
-"""Haigis: Haigis and others (2000), with three constants or with a0 alone."""
+"""Haigis, with three constants or with a0 alone. Haigis and others, Graefes Arch Clin Exp Ophthalmol 2000;238:765.
+
+Lengths and a0 are in mm, and powers in D; a1 and a2 have no unit.
+"""
 
 from dataclasses import replace
 
@@ -12,10 +15,12 @@ A2 = Constant("a2", 0.1, -0.4, 0.7)
 
 
 def optics(eyes: Eyes) -> Optics:
+    """The cornea has the index 1.3315."""
     return thin_cornea(eyes.al, 331.5 / eyes.r, eyes.iol_power)
 
 
 def position(eyes: Eyes) -> Position:
+    """a0 + a1 ACD + a2 AL, with ACD from the epithelium."""
     return 0, [1, eyes.acd, eyes.al]
 
 

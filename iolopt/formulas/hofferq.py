@@ -1,4 +1,7 @@
-"""Hoffer Q: Hoffer (1993), with its errata."""
+"""Hoffer Q. Hoffer, J Cataract Refract Surg 1993;19:700, with its errata.
+
+Lengths and pACD are in mm, and powers in D.
+"""
 
 import numpy as np
 
@@ -8,10 +11,12 @@ from iolopt.formulas.optics import Optics, thin_cornea
 
 
 def optics(eyes: Eyes) -> Optics:
+    """The cornea has the index 1.3375."""
     return thin_cornea(eyes.al, eyes.k, eyes.iol_power)
 
 
 def position(eyes: Eyes) -> Position:
+    """The chamber depth, and 0.05 mm more to the lens's plane. Both tangents take degrees."""
     length = np.clip(eyes.al, 18.5, 31)
     m, g = np.where(eyes.al <= 23, 1, -1), np.where(eyes.al <= 23, 28, 23.5)
     depth = (

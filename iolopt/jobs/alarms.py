@@ -1,20 +1,18 @@
-"""The conditions of --fail-on. An alarm that cries wolf gets switched off, so they allow for looking often."""
+"""The alarms. One that cries wolf gets switched off, so they allow for looking often."""
 
 import json
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 from iolopt.calibration.drift import DRIFT_LEVEL, Drift
-from iolopt.cohort.load import group_title
-from iolopt.findings.run import Warned
-from iolopt.jobs.optimise import Optimisation
+from iolopt.calibration.verdict import ALARM_LEVEL
+from iolopt.cohort.retired import retired
+from iolopt.findings import Finding, run
+from iolopt.jobs import JOBS
 from iolopt.jobs.report import Account, Alarm, Report
 from iolopt.names import name_key
-
-# For one run, shared among its groups. Twelve monthly runs then stay near 2 %.
-CHANGE_LEVEL = 0.005
+from iolopt.wording import sentence
 
 
 def with_alarms(report: Report, previous: Path) -> Report:
@@ -26,57 +24,58 @@ def with_alarms(report: Report, previous: Path) -> Report:
         "stale": _stale(report, previous),
         "new-lens": _new_lenses(report),
     }
-    names = dict.fromkeys(report.settings.alarms.fail_on)
-    alarms = [Alarm(name, message) for name in names for message in watches[name]]
-    return replace(report, alarms=alarms, data=Account.of(report.data))
+    found = [(name, finding) for name in dict.fromkeys(report.settings.alarms.fail_on) for finding in watches[name]]
+    alarms = [Alarm(name, sentence(finding)) for name, finding in found if not isinstance(finding, run.NothingToWatch)]
+    findings = [finding for _, finding in found if isinstance(finding, run.NothingToWatch)]
+    return replace(report, alarms=alarms, data=Account.of(replace(report.data, findings=[*report.findings, *findings])))
 
 
-def _change(report: Report) -> Iterator[str]:
-    verdicts = report.lead_verdicts() if isinstance(report, Optimisation) else []
-    if not verdicts or not isinstance(report, Optimisation):
-        report.data.note(Warned(text="--fail-on change has nothing to watch: it needs optimise and current constants."))
-        return
-    tested = sum(verdict.offset is not None for _, verdict in verdicts)
-    # The eyes since a doubtful drift were chosen for looking different.
-    doubtful = [drift.group for drift in report.drift if drift.found and not _certain(drift, report)]
-    for entry, verdict in verdicts:
-        clear = verdict.offset is not None and verdict.offset.p < CHANGE_LEVEL / tested
-        if verdict.advice == "change" and clear and entry.group not in doubtful:
-            yield f"{group_title(entry.group)}: the {entry.formula} constants should change."
+def _change(report: Report) -> Iterator[Finding]:
+    leads = [(lead, lead.verdict) for lead in report.calibrations if lead.leads and lead.verdict]
+    if not leads:
+        yield run.NothingToWatch(alarm="change")
+    tested = sum(verdict.offset is not None for _, verdict in leads)
+    drifts = _drifts(report)
+    for lead, verdict in leads:
+        # The eyes since a doubtful drift were chosen for looking different.
+        chosen = lead.drift and lead.drifted and not _certain(lead.drift, drifts)
+        if verdict.p is not None and verdict.offset and verdict.p < ALARM_LEVEL / tested and not chosen:
+            dioptres = None if verdict.advice == "change" else verdict.offset.dioptres
+            yield run.ChangeAlarm(group=lead.group, formula=lead.formula, dioptres=dioptres)
 
 
-def _drift(report: Report) -> Iterator[str]:
-    if not isinstance(report, Optimisation) or report.data.last_surgery is None:
-        report.data.note(Warned(text="--fail-on drift has nothing to watch: it needs optimise and dates of surgery."))
-        return
-    for drift in report.drift:
-        if _certain(drift, report):
-            yield f"{group_title(drift.group)}: the mean error shifted by {drift.dioptres:+.2f} D about {drift.since}."
+def _drift(report: Report) -> Iterator[Finding]:
+    if not report.calibrations or report.data.last_surgery is None:
+        yield run.NothingToWatch(alarm="drift")
+    drifts = _drifts(report)
+    for drift in drifts:
+        if _certain(drift, drifts):
+            yield run.DriftAlarm(group=drift.group, dioptres=drift.dioptres, since=drift.since)
 
 
-def _certain(drift: Drift, run: Optimisation) -> bool:
-    return drift.found and drift.p < DRIFT_LEVEL / len(run.drift)
+def _drifts(report: Report) -> list[Drift]:
+    """One for each group in use that was tested."""
+    return list({id(own.drift): own.drift for own in report.calibrations if own.drift and own.in_use}.values())
 
 
-def _excluded(report: Report) -> Iterator[str]:
+def _certain(drift: Drift, tested: list[Drift]) -> bool:
+    return drift.found and drift.p * len(tested) < DRIFT_LEVEL
+
+
+def _excluded(report: Report) -> Iterator[Finding]:
     share, most = report.data.faulty_share, report.settings.alarms.most_excluded
     if share > most:
-        yield f"Faults in the data cost {100 * share:.1f} % of the rows, and the limit is {100 * most:g} %."
+        yield run.FaultsAlarm(share=share, limit=most)
 
 
-def _stale(report: Report, previous: Path) -> Iterator[str]:
+def _stale(report: Report, previous: Path) -> Iterator[Finding]:
     if last := report.data.last_surgery:
         if (days := (report.date - last).days) > report.settings.alarms.stale_days:
-            yield f"The newest surgery in the export is from {last}, {days} days ago."
+            yield run.OldExportAlarm(last_surgery=last, days=days)
     elif (earlier := _rows_last_time(report, previous)) is None:
-        report.data.note(
-            Warned(
-                text="--fail-on stale has nothing to watch yet: it needs dates of surgery, "
-                "or the last run's report.json."
-            )
-        )
+        yield run.NothingToWatch(alarm="stale")
     elif report.data.rows <= earlier:
-        yield f"The export has {report.data.rows} rows, no more than at the last run."
+        yield run.SameExportAlarm(rows=report.data.rows)
 
 
 def _rows_last_time(report: Report, previous: Path) -> int | None:
@@ -88,15 +87,12 @@ def _rows_last_time(report: Report, previous: Path) -> int | None:
         return None
 
 
-def _new_lenses(report: Report) -> Iterator[str]:
-    # Each job lists its groups in one of these fields.
-    entries: list[Any] = next(
-        getattr(report, name) for name in ("results", "groups", "constants") if hasattr(report, name)
-    )
+def _new_lenses(report: Report) -> Iterator[Finding]:
+    settings, entries = report.settings, getattr(report, JOBS[report.command].groups_in)
     lenses = dict.fromkeys(entry.group["lens"] for entry in entries if entry.group.get("lens"))
-    if report.settings.current and not report.settings.lenses and len(lenses) == 1:
+    if settings.current and not settings.lenses and len(lenses) == 1:
         return
-    known = set(map(name_key, report.settings.lenses))
+    known, gone = set(map(name_key, settings.lenses)), retired(report.data, settings)
     for lens in lenses:
-        if name_key(lens) not in known:
-            yield f"The configuration does not know the lens {lens}. Add it under 'lenses'."
+        if name_key(lens) not in known and ("lens", lens) not in gone:
+            yield run.NewLensAlarm(lens=lens)

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field, replace
 from functools import partial
+from itertools import groupby
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -10,11 +11,15 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from iolopt.arrays import Bools
+from iolopt.calibration.calibrate import calibrate
+from iolopt.calibration.calibration import Calibration
+from iolopt.calibration.drift import since_drift
 from iolopt.calibration.fit import Fit, fit_group, problem_for
-from iolopt.calibration.stored import Learned, SavedModel, StoredResult, stored_fit
-from iolopt.calibration.verdict import reasons_to_withhold
+from iolopt.calibration.recommendation import Recommendation
+from iolopt.calibration.stored import Learned, SavedModel, StoredResult, scope, stored_calibration
 from iolopt.cohort.describe import Description, describe
-from iolopt.cohort.load import Group, group_title, load_cohort
+from iolopt.cohort.groups import Group
+from iolopt.cohort.load import load_cohort
 from iolopt.elp.anatomy import ElpMlOrigin
 from iolopt.elp.arms import ArmName
 from iolopt.elp.splits import Splits
@@ -23,13 +28,18 @@ from iolopt.elp.training import Trainer
 from iolopt.elp.trial import Trial, run_trials
 from iolopt.elp.verdict import ArmGain, LearningCurve, Reliance, arm_gains, learning_curve, recommend, reliance
 from iolopt.eyes import Eyes
+from iolopt.findings import Finding, distinct
+from iolopt.findings.jobs import TooFewToLearn
 from iolopt.formulas.formula import LensFormula
 from iolopt.intake.read import Data
+from iolopt.jobs.prepare import settings_for
 from iolopt.jobs.report import Account, Report
 from iolopt.plain import DETAIL
 from iolopt.settings import Settings
-from iolopt.settings.resolve import Config, resolve_settings
+from iolopt.settings.resolve import Config
 from iolopt.stats.metrics import Metrics, summarise
+from iolopt.wording import sentences
+from iolopt.wording.phrases import group_title
 
 FEWEST_TRAINING_PATIENTS = 20
 FEWEST_HELD_OUT_PATIENTS = 10
@@ -51,6 +61,8 @@ class LearningResult:
     eyes: int
     constants: dict[str, float] | None  # for zero mean error on the saved model's training eyes
     rounded: dict[str, float] | None
+    to_enter: Recommendation | None  # what `optimise` calls recommended
+    findings: list[Finding]
     flags: list[str]
     notes: list[str]
     recommended: ArmName | None  # None where not even the formula's fit can be trusted
@@ -62,6 +74,7 @@ class LearningResult:
     reliance: Reliance | None = field(default=None, repr=False)
     learning_curve: LearningCurve | None = field(default=None, repr=False)
     supplement: Supplement | None = field(default=None, repr=False)
+    calibration: Calibration = field(metadata=DETAIL, repr=False, compare=False)
     fit: Fit[LensFormula] = field(metadata=DETAIL, repr=False, compare=False)
     # `trial.held_out` has each held-out eye's positions and errors, and `trial.folded.fold` its fold.
     trial: Trial | None = field(default=None, metadata=DETAIL, repr=False, compare=False)
@@ -89,57 +102,70 @@ def elp_ml(data: Data, config: Config = None, **options: Any) -> Learning:
 
     `config` is a YAML file or a `Settings`, and `options` override its keys.
     """
-    # The method defines every arm by zero mean error.
-    settings = replace(resolve_settings(config, **options), objective="mean", solver="auto")
+    settings = settings_for("elp-ml", config, options)
     cohort = load_cohort(data, settings)
-    formulas: list[LensFormula] = cohort.formulas
+    # The method defines every arm by zero mean error.
+    zero_mean = replace(settings, objective="mean", solver="auto")
     # Sums that are split over several threads round differently.
     with threadpool_limits(1):
-        results = [result for group in cohort.groups for result in _group_results(group, formulas, settings)]
+        calibrations = calibrate(cohort, settings)
+        groups = groupby((one for one in calibrations if not one.undisclosed), lambda one: one.group)
+        results = [result for _, own in groups for result in _group_results(list(own), zero_mean)]
     return Learning(
         data=Account.of(cohort.ledger),
         settings=settings,
+        calibrations=calibrations,
         results=results,
         cohort=[describe(group) for group in cohort.groups],
     )
 
 
-def _group_results(group: Group, formulas: list[LensFormula], settings: Settings) -> list[LearningResult]:
-    eyes = group.eyes
-    splits = Splits.draw(eyes.patient_codes(), settings.elp, settings.seed)
-    training = Group(group.labels, eyes.take(splits.kept))
-    results = {formula.name: _fitted(fit_group(training, formula, settings), eyes, splits) for formula in formulas}
-    if able := [result.fit.formula for result in results.values() if not result.flags]:
+def _group_results(calibrations: list[Calibration], settings: Settings) -> list[LearningResult]:
+    """It learns from the eyes that the constants hold for, so from none before a drift."""
+    group = since_drift(calibrations[0].fit.group, calibrations[0].drift)
+    splits = Splits.draw(group.eyes.patient_codes(), settings.elp, settings.seed)
+    results, able = {}, []
+    for calibration in calibrations:
+        result = results[calibration.formula] = _fitted(calibration, group, splits, settings)
+        if calibration.recommended and result.findings == calibration.on_constants and not result.fit.doubts:
+            able.append(result.fit.formula)
+    if able:
         trainer = Trainer(able, partial(problem_for, settings=settings), settings.elp.inputs, settings.seed)
-        for trial in run_trials(trainer, eyes, splits, settings.elp, f"Learning for {group_title(group.labels)}"):
+        for trial in run_trials(trainer, group.eyes, splits, settings.elp, f"Learning for {group_title(group.labels)}"):
             name = trial.model.formula.name
             results[name] = _judged(results[name], trial, settings)
     return list(results.values())
 
 
-def _fitted(fit: Fit[LensFormula], eyes: Eyes, splits: Splits) -> LearningResult:
-    formula, rounded = fit.formula, fit.rounded
+def _fitted(calibration: Calibration, group: Group, splits: Splits, settings: Settings) -> LearningResult:
+    eyes, formula, to_enter = group.eyes, calibration.fit.formula, calibration.recommended
+    assert isinstance(formula, LensFormula)
+    fit = fit_group(Group(group.labels, eyes.take(splits.kept)), formula, settings, settled=True)
     able = eyes.has(formula.needs)
+    obstacles = fit.doubts or _too_few_patients(eyes, able & splits.kept, able & splits.scored)
+    findings = distinct([*calibration.on_constants, *obstacles])
     return LearningResult(
-        group=fit.group.labels,
+        group=group.labels,
         formula=formula.name,
         eyes=int(able.sum()),
         constants=fit.constants,
-        rounded=rounded,
-        flags=fit.doubts or _too_few_patients(eyes, able & splits.kept, able & splits.scored),
-        notes=formula.notes(fit.eyes),
-        recommended="original" if rounded else None,
+        rounded=fit.rounded if to_enter else None,
+        to_enter=to_enter,
+        findings=findings,
+        flags=sentences(findings),
+        notes=sentences(formula.notes(fit.eyes)),
+        recommended="original" if to_enter else None,
+        calibration=calibration,
         fit=fit,
     )
 
 
-def _too_few_patients(eyes: Eyes, training: Bools, held_out: Bools) -> list[str]:
-    for purpose, chosen, fewest in (
-        ("learn from", training, FEWEST_TRAINING_PATIENTS),
-        ("test on", held_out, FEWEST_HELD_OUT_PATIENTS),
-    ):
-        if (patients := len(np.unique(eyes.patient[chosen]))) < fewest:
-            return [f"Too few patients to {purpose}: {patients}, and it takes at least {fewest}."]
+def _too_few_patients(eyes: Eyes, training: Bools, held_out: Bools) -> list[Finding]:
+    taught, tested = (len(np.unique(eyes.patient[chosen])) for chosen in (training, held_out))
+    if taught < FEWEST_TRAINING_PATIENTS:
+        return [TooFewToLearn(part="training", patients=taught, fewest=FEWEST_TRAINING_PATIENTS)]
+    if tested < FEWEST_HELD_OUT_PATIENTS:
+        return [TooFewToLearn(part="held-out", patients=tested, fewest=FEWEST_HELD_OUT_PATIENTS)]
     return []
 
 
@@ -151,7 +177,6 @@ def _judged(result: LearningResult, trial: Trial, settings: Settings) -> Learnin
     measured = 0 if source == "back_calculated" else int(taught.has([source]).sum())
     return replace(
         result,
-        flags=reasons_to_withhold(result.fit.eyes, settings),
         recommended=recommended,
         metrics=arms["original"],
         held_out_eyes=len(trial.held_out.eyes),
@@ -166,9 +191,10 @@ def _judged(result: LearningResult, trial: Trial, settings: Settings) -> Learnin
 
 
 def _stored(result: LearningResult) -> StoredResult:
-    stored = stored_fit(result.fit, result.constants, result.rounded, result.flags)
-    arm = result.recommended or "original"
+    stored, arm = stored_calibration(result.calibration, result.flags), result.recommended or "original"
     if result.trial is None or arm == "original":
         return stored
+    # A learned position builds on the constants that it was learned with.
     model = result.trial.model
-    return replace(stored, ranges={**stored.ranges, **model.spans_for(arm)}, learned=Learned(arm, model.arms[arm]))
+    ranges = {**scope(result.fit)["ranges"], **model.spans_for(arm)}
+    return replace(stored, constants=result.constants, ranges=ranges, learned=Learned(arm, model.arms[arm]))

@@ -4,9 +4,10 @@ import datetime
 from dataclasses import dataclass, field, fields
 from typing import Any
 
+from iolopt.calibration.calibration import Calibration
 from iolopt.findings import Finding, Note
 from iolopt.intake.ledger import Ledger
-from iolopt.plain import plain
+from iolopt.plain import DETAIL, plain
 from iolopt.settings import Settings
 from iolopt.settings.alarms import AlarmName
 from iolopt.version import __version__
@@ -43,6 +44,7 @@ class Report:
     findings: list[Finding] = field(init=False, repr=False)  # about the whole run
     data: Account = field(repr=False)
     settings: Settings = field(repr=False)
+    calibrations: list[Calibration] = field(default_factory=list, metadata=DETAIL, repr=False, compare=False)
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "findings", self.data.findings)

@@ -1,33 +1,58 @@
 """Keep or change, drift and differences between surgeons, as sentences and tables."""
 
 from iolopt.calibration.differences import GroupDifference
-from iolopt.calibration.undisclosed import ColumnEstimate
-from iolopt.cohort.load import group_title
+from iolopt.findings import distinct
+from iolopt.findings.calibration import ClearOffset, OffsetFromLengths, OutOfUse
 from iolopt.jobs.optimise import Optimisation
-from iolopt.report.common import formula_column, formula_title, group_column, interval_text, level_text
+from iolopt.jobs.optimise.results import ColumnEstimate, OptimiseResult
+from iolopt.report.common import formula_column, group_column, interval_text, remarks
 from iolopt.report.document import Paragraph, Table, columns_of
+from iolopt.wording import sentence, sentences
+from iolopt.wording.phrases import formula_title, group_title, level_text
+
+Entry = OptimiseResult | ColumnEstimate
 
 
 def lead_advice(run: Optimisation) -> list[Paragraph]:
-    """One sentence for each group, about the formula that the clinic uses, and whether the groups differ."""
+    """One sentence for each group in use, about the formula that the clinic uses, and whether the groups differ."""
     advice = [
         Paragraph(
-            f"{group_title(entry.group)}, {formula_title(entry.formula)}: {verdict.sentence}",
-            verdict.advice == "change",
-            headline=True,
+            f"{_whose(entry)}: {verdict.sentence}", _needs_attention(entry), headline=True, qualifies=is_urged(entry)
         )
-        for entry, verdict in run.lead_verdicts()
+        for entry, verdict in sorted(run.lead_verdicts(), key=lambda pair: not _clearly_wrong(pair[0]))
+        if entry.calibration.in_use
     ]
-    return advice + [_difference(difference) for difference in run.differences]
+    retired = distinct(found for one in run.calibrations for found in one.findings if isinstance(found, OutOfUse))
+    return [
+        *advice,
+        *(Paragraph(sentence(finding) + " It gets no advice." * bool(run.leads)) for finding in retired),
+        *(_difference(difference, any(paragraph.qualifies for paragraph in advice)) for difference in run.differences),
+    ]
+
+
+def shown_entries(run: Optimisation) -> list[Entry]:
+    """A clinic that asks for advice has no use for the constants of what is out of use. A study may have."""
+    entries: list[Entry] = [*run.results, *run.estimates]
+    return [entry for entry in entries if entry.calibration.in_use or not run.leads]
+
+
+def flag_paragraphs(run: Optimisation) -> list[Paragraph]:
+    """What no sentence of advice has said already."""
+    entries = [entry for entry in shown_entries(run) if isinstance(entry, OptimiseResult) or entry.calibration.leads]
+    return remarks(((entry.group, entry.formula, _unsaid(entry)) for entry in entries), attention=True)
 
 
 def estimate_paragraphs(run: Optimisation) -> list[Paragraph]:
-    leading = [entry for entry, _ in run.lead_verdicts()]
     return [
-        _estimate(estimate, estimate in leading, run.settings.level)
-        for estimate in run.estimates
-        if estimate.shift or estimate not in leading
+        _estimate(entry, run.settings.level)
+        for entry in shown_entries(run)
+        if isinstance(entry, ColumnEstimate) and (entry.shift or entry.notes or not entry.calibration.leads)
     ]
+
+
+def is_urged(entry: Entry) -> bool:
+    """Whether it finds the leading constants wrong, so that --quiet must print whatever qualifies that."""
+    return entry.calibration.leads and entry.verdict is not None and entry.verdict.p is not None
 
 
 def advice_tables(run: Optimisation) -> list[Table]:
@@ -35,8 +60,31 @@ def advice_tables(run: Optimisation) -> list[Table]:
     return [table for table in tables if len(table)]
 
 
-def _estimate(estimate: ColumnEstimate, leads: bool, level: float) -> Paragraph:
-    parts = [] if leads else [estimate.verdict.sentence]
+def _whose(entry: Entry) -> str:
+    return f"{group_title(entry.group)}, {formula_title(entry.formula)}"
+
+
+def _needs_attention(entry: Entry) -> bool:
+    verdict = entry.verdict
+    return verdict is not None and (verdict.advice != "keep" or verdict.because == "lengths")
+
+
+def _clearly_wrong(entry: Entry) -> bool:
+    return any(isinstance(finding, ClearOffset) for finding in entry.findings)
+
+
+def _unsaid(entry: Entry) -> list[str]:
+    """Only the leading formula's offsets are to be acted on, and its sentence has those."""
+    said = entry.calibration.reasons if entry.calibration.leads else []
+    return sentences(
+        finding
+        for finding in entry.findings
+        if finding not in said and not isinstance(finding, ClearOffset | OffsetFromLengths | OutOfUse)
+    )
+
+
+def _estimate(estimate: ColumnEstimate, level: float) -> Paragraph:
+    parts = [estimate.verdict.sentence] if estimate.verdict and not estimate.calibration.leads else []
     if shift := estimate.shift:
         parts.append(
             f"Its mean error of {shift.dioptres:+.2f} D calls for a lens position of {shift.mm:+.2f} mm: a change of "
@@ -44,16 +92,17 @@ def _estimate(estimate: ColumnEstimate, leads: bool, level: float) -> Paragraph:
             f"{interval_text(shift.units_interval, '+.2f')}). This is an estimate from the column's predictions, "
             f"which assumes {estimate.mm_per_unit:g} mm for each unit of {estimate.constant}."
         )
-    return Paragraph(f"{group_title(estimate.group)}, {estimate.formula}: {' '.join(parts + estimate.notes)}")
+    return Paragraph(f"{_whose(estimate)}: {' '.join(parts + estimate.notes)}", qualifies=is_urged(estimate))
 
 
-def _difference(difference: GroupDifference) -> Paragraph:
+def _difference(difference: GroupDifference, urged: bool) -> Paragraph:
     means = [member.dioptres for member in difference.members]
     return Paragraph(
         f"{group_title(difference.group)}: the {len(means)} groups by {' and '.join(difference.by)} "
         f"{'differ by more' if difference.differ else 'do not differ by more'} than chance (p = {difference.p:.2g}). "
         f"With shared {formula_title(difference.formula)} constants, their mean errors span "
-        f"{max(means) - min(means):.2f} D."
+        f"{max(means) - min(means):.2f} D.",
+        qualifies=urged and difference.differ,
     )
 
 

@@ -5,19 +5,11 @@ from collections.abc import Sequence
 import numpy as np
 
 from iolopt.calibration.typical_eyes import NAMED_LENGTHS
-from iolopt.cohort.describe import measure_title
-from iolopt.cohort.load import group_title
 from iolopt.jobs.bootstrap import Bootstrap, BootstrapResult, Resampled, Spread
 from iolopt.jobs.bootstrap.resampling import METRICS as RESAMPLED_METRICS
-from iolopt.report.common import (
-    METRICS,
-    constants_text,
-    formula_title,
-    level_text,
-    naming,
-    remarks,
-)
-from iolopt.report.document import Column, Document, Paragraph, Table, columns_of
+from iolopt.report.common import METRICS, naming, remarks
+from iolopt.report.document import Column, Document, Paragraph, Table, columns_of, show
+from iolopt.wording.phrases import constants_text, formula_title, group_title, level_text, measure_title
 
 Done = Sequence[tuple[BootstrapResult, Resampled]]
 
@@ -48,18 +40,28 @@ def document(run: Bootstrap) -> Document:
 def _best_of_each_group(done: Done) -> Done:
     best: dict[str, tuple[BootstrapResult, Resampled]] = {}
     for result, summary in sorted(done, key=lambda pair: pair[1].metrics["rms"].mean):
-        if result.rounded:
+        if result.recommended:
             best.setdefault(group_title(result.group), (result, summary))
     return list(best.values())
 
 
 def _headline(result: BootstrapResult, summary: Resampled, level: str) -> Paragraph:
+    chosen = result.recommended
+    assert chosen is not None
     short, average, long = (_half_width(summary, name) for name in NAMED_LENGTHS)
+    if chosen.constants == result.rounded:
+        sure = (
+            f"{average:.2f} D ({level}), a short eye's to within {short:.2f} D and a long eye's to within {long:.2f} D."
+        )
+    else:
+        sure = (
+            f"{show(chosen.margin, '.2f')} D ({level}). The tables are of every constant fitted to all "
+            f"{result.eyes} eyes."
+        )
     return Paragraph(
-        f"{group_title(result.group)}, {formula_title(result.formula)}: on {result.eyes} eyes, "
-        f"{constants_text(result.formula, result.rounded or {})} fix an average eye's predicted refraction to within "
-        f"{average:.2f} D ({level}), a short eye's to within {short:.2f} D and a long eye's to within {long:.2f} D. "
-        "Each eye's own error comes on top of that.",
+        f"{group_title(result.group)}, {formula_title(result.formula)}: on {chosen.eyes} eyes, "
+        f"{constants_text(result.formula, chosen.constants)} fix an average eye's predicted refraction to within "
+        f"{sure} Each eye's own error comes on top of that.",
         headline=True,
     )
 

@@ -6,12 +6,11 @@ from typing import Any
 
 import numpy as np
 
-from iolopt.cohort.describe import SHARES, Description, measure_title
-from iolopt.cohort.load import group_title
+from iolopt.cohort.describe import SHARES, Description
 from iolopt.eyes import Eyes
-from iolopt.formulas import FORMULAS
 from iolopt.report.document import Column, Paragraph, Table, columns_of, show
 from iolopt.stats.metrics import LIMITS, Metrics
+from iolopt.wording.phrases import formula_title, group_title, measure_title
 
 METRICS = {
     "mean": ("Mean", "+.3f"),
@@ -25,25 +24,13 @@ METRICS = {
 ERROR_SIGN = "Errors are achieved minus predicted refraction, in dioptres: plus is more hyperopic than predicted."
 
 
-def formula_title(name: str) -> str:
-    return FORMULAS[name].title if name in FORMULAS else name
-
-
-def constants_text(formula: str, constants: Mapping[str, float]) -> str:
-    if formula in FORMULAS:
-        return FORMULAS[formula].text(np.array([*constants.values()]))
-    return ", ".join(f"{name} = {value:.4f}" for name, value in constants.items())
-
-
 def interval_text(interval: tuple[float, float] | None, style: str) -> str | None:
     return interval and f"{show(interval[0], style)} to {show(interval[1], style)}"
 
 
-def level_text(level: float) -> str:
-    return f"{100 * level:g} % interval"
-
-
-def remarks(entries: Iterable[tuple[Mapping[str, str], str, Sequence[str]]], attention: bool) -> list[Paragraph]:
+def remarks(
+    entries: Iterable[tuple[Mapping[str, str], str, Sequence[str]]], attention: bool, qualifies: bool = False
+) -> list[Paragraph]:
     """From each group's and formula's texts: each text once, with the groups and formulas that it holds for."""
     formulas: dict[tuple[str, str], list[str]] = {}
     for group, formula, texts in entries:
@@ -52,7 +39,9 @@ def remarks(entries: Iterable[tuple[Mapping[str, str], str, Sequence[str]]], att
     groups: dict[str, list[str]] = {}
     for (title, text), titles in formulas.items():
         groups.setdefault(f"({', '.join(titles)}): {text}", []).append(title)
-    return [Paragraph(f"{'; '.join(titles)} {remark}", attention) for remark, titles in groups.items()]
+    return [
+        Paragraph(f"{'; '.join(titles)} {remark}", attention, qualifies=qualifies) for remark, titles in groups.items()
+    ]
 
 
 def group_column(groups: Sequence[Mapping[str, str]]) -> Column:

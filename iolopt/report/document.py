@@ -20,7 +20,7 @@ class Paragraph:
     text: str
     attention: bool = False  # also printed with --quiet
     headline: bool = False
-    qualifies: bool = False  # it qualifies advice that needs attention, so --quiet prints it too
+    qualifies: bool = False  # it is advice to act on or qualifies such, so --quiet prints it
 
 
 @dataclass(frozen=True, eq=False)
@@ -75,7 +75,7 @@ class Document:
 
     @property
     def urges_change(self) -> bool:
-        return any(isinstance(block, Paragraph) and block.headline and block.attention for block in self.answer)
+        return any(isinstance(block, Paragraph) and block.headline and block.qualifies for block in self.answer)
 
     def named_tables(self) -> list[Table]:
         blocks = (*self.answer, *self.evidence, *self.data)

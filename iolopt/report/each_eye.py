@@ -5,10 +5,11 @@ from itertools import groupby
 
 import numpy as np
 
-from iolopt.cohort.load import Group
+from iolopt.cohort.groups import Group
 from iolopt.jobs.optimise.results import OptimiseResult
-from iolopt.report.common import ERROR_SIGN, eye_columns, formula_title, stacked
+from iolopt.report.common import ERROR_SIGN, eye_columns, stacked
 from iolopt.report.document import Column, Table
+from iolopt.wording.phrases import formula_title
 
 EYE_MEASURES = ("al", "r", "acd", "lt", "iol_power", "seq")
 

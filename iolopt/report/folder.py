@@ -7,6 +7,7 @@ from os import PathLike
 from pathlib import Path
 from secrets import token_hex
 
+from iolopt.jobs import JOBS
 from iolopt.jobs.report import Report
 from iolopt.report.csv_tables import write_csv
 from iolopt.report.document import Document, printable
@@ -14,9 +15,6 @@ from iolopt.report.formats import DEFAULT_FORMATS, LATEST, RESULTS, check_format
 from iolopt.report.json_report import report_json
 from iolopt.report.ledger import with_ledger
 from iolopt.report.publish import point_to, publish
-
-# These make no constants and have no figures. They leave `latest` alone, which `predict` itself reads.
-SIDE_JOBS = ("check", "predict")
 
 
 def save(report: Report, folder: str | PathLike[str] | None = None, formats: Collection[str] = ()) -> Path:
@@ -28,7 +26,7 @@ def save(report: Report, folder: str | PathLike[str] | None = None, formats: Col
 
 def document_of(report: Report) -> Document:
     """From the module with the command's name."""
-    view = import_module(f"iolopt.report.{report.command.replace('-', '_')}")
+    view = import_module(f"iolopt.report.{JOBS[report.command].name}")
     return with_ledger(view.document(report), report.data)
 
 
@@ -36,7 +34,7 @@ def write_run(report: Report, document: Document, out: Path | None, formats: Col
     """Write into `out`, or else into a new folder under results/. Gives the folder."""
     folder = out or RESULTS / f"{datetime.now():%Y-%m-%d-%H%M%S}-{report.command}-{token_hex(2)}"
     publish(lambda new: _write_files(report, document, new, formats), folder)
-    if out is None and report.command not in SIDE_JOBS:
+    if out is None and JOBS[report.command].fits:
         point_to(folder, LATEST)
     return folder
 
@@ -63,8 +61,8 @@ def _pictured(report: Report, document: Document, formats: Collection[str]) -> d
     from iolopt.report.page import page
 
     figures = []
-    if report.command not in SIDE_JOBS:
-        figures = import_module(f"iolopt.report.figures.{report.command.replace('-', '_')}").figures(report)
+    if JOBS[report.command].fits:
+        figures = import_module(f"iolopt.report.figures.{JOBS[report.command].name}").figures(report)
     texts = {"report.html": page(report, document, figures)} if "html" in formats else {}
     if "svg" in formats:
         files = {f"figure-{number:02d}-{figure.name}.svg": figure for number, figure in enumerate(figures, 1)}

@@ -1,42 +1,55 @@
 """The document of `optimise`."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
+from iolopt.audience import option
 from iolopt.calibration.typical_eyes import NAMED_LENGTHS
-from iolopt.calibration.undisclosed import ColumnEstimate
 from iolopt.fitting.objectives import OBJECTIVES
 from iolopt.jobs.optimise import Optimisation
 from iolopt.jobs.optimise.results import OptimiseResult
-from iolopt.report.advice import advice_tables, estimate_paragraphs, lead_advice
+from iolopt.report.advice import (
+    Entry,
+    advice_tables,
+    estimate_paragraphs,
+    flag_paragraphs,
+    is_urged,
+    lead_advice,
+    shown_entries,
+)
 from iolopt.report.common import (
     ERROR_SIGN,
     METRICS,
     cohort_table,
-    constants_text,
     formula_column,
     group_column,
-    level_text,
     metric_columns,
     remarks,
 )
 from iolopt.report.document import Column, Document, Paragraph, Table, columns_of
 from iolopt.report.each_eye import each_eye
 from iolopt.stats.metrics import LIMITS
-
-NO_CURRENT = "To hear whether to keep or change, give the constants in use today, as in --constants A=119.1."
+from iolopt.wording.phrases import constants_text, lengths_text, level_text
 
 
 def document(run: Optimisation) -> Document:
     results = run.results
+    shown = [entry for entry in shown_entries(run) if isinstance(entry, OptimiseResult)]
     return Document(
         "Optimised lens constants",
         answer=[
             *lead_advice(run),
             _constants_to_enter(run),
-            *remarks(((result.group, result.formula, result.flags) for result in results), attention=True),
+            *flag_paragraphs(run),
             *estimate_paragraphs(run),
-            *remarks(((result.group, result.formula, _notes(result)) for result in results), attention=False),
-            *([] if run.leads else [Paragraph(NO_CURRENT)]),
+            *remarks(_notes(result for result in shown if is_urged(result)), attention=False, qualifies=True),
+            *remarks(_notes(result for result in shown if not is_urged(result)), attention=False),
+            *(
+                []
+                if run.leads
+                else [
+                    Paragraph(f"To hear whether to keep or change, give the constants in use with {option('current')}.")
+                ]
+            ),
             _errors(results, ("mean", "sd", "mae", "medae", "rms"), (0.25, 0.5, 1)),
         ],
         evidence=[*advice_tables(run), _constants(run), _margins(run), cohort_table(run.cohort)],
@@ -46,15 +59,14 @@ def document(run: Optimisation) -> Document:
 
 def _constants_to_enter(run: Optimisation) -> Table:
     order = {tuple(description.group.values()): place for place, description in enumerate(run.cohort)}
-    entries: list[OptimiseResult | ColumnEstimate] = [*run.results, *run.estimates]
-    entries.sort(key=lambda entry: order[tuple(entry.group.values())])
+    entries = sorted(shown_entries(run), key=lambda entry: order[tuple(entry.group.values())])
     column = columns_of(entries)
     columns = [
         group_column([entry.group for entry in entries]),
         formula_column([entry.formula for entry in entries]),
         column("enter", "Constants", _entry),
-        column("margin", "± D", _average_margin, ".2f"),
-        column("eyes", "Eyes", _eyes_behind, "d"),
+        column("margin", "± D", lambda row: row.recommended and row.recommended.margin, ".2f"),
+        column("eyes", "Eyes", lambda row: (row.recommended or row).eyes, "d"),
     ]
     if any(entry.advice for entry in entries):
         columns.append(column("advice", "Advice", lambda row: "keep yours" if row.advice == "keep" else row.advice))
@@ -65,36 +77,22 @@ def _constants_to_enter(run: Optimisation) -> Table:
     return Table("Constants to enter", columns, note)
 
 
-def _entry(entry: OptimiseResult | ColumnEstimate) -> str:
-    if isinstance(entry, ColumnEstimate):
-        return "see below" if entry.estimated is None else f"{entry.constant} = {entry.estimated:.2f} (estimate)"
-    return constants_text(entry.formula, entry.recommended.constants) if entry.recommended else "none: see below"
+def _entry(entry: Entry) -> str:
+    if not entry.recommended:
+        return "none: see below"
+    lengths, undisclosed = entry.recommended.lengths, entry.calibration.undisclosed
+    text = constants_text(entry.formula, entry.recommended.constants, 2 if undisclosed else 4)
+    return text + (" (estimate)" if undisclosed else "") + (f", for {lengths_text(*lengths)}" if lengths else "")
 
 
-def _eyes_behind(entry: OptimiseResult | ColumnEstimate) -> int:
-    return entry.recommended.eyes if isinstance(entry, OptimiseResult) and entry.recommended else entry.eyes
-
-
-def _average_margin(entry: OptimiseResult | ColumnEstimate) -> float | None:
-    if isinstance(entry, OptimiseResult) and entry.recommended and entry.prediction_margins and not entry.drifted:
-        return entry.prediction_margins["average"]
-    return None
-
-
-def _notes(result: OptimiseResult) -> list[str]:
-    notes = [
-        f"With {constants_text(result.formula, lenses.constants)}, the {lenses.eyes} lenses of {lenses.powers} "
-        f"power have a mean error of {lenses.dioptres:+.2f} D."
-        for lenses in result.weak_lenses
-    ]
-    if result.recommended and result.rounded and result.recommended.form == "one constant":
-        scores = result.recommended.held_out_rms
-        notes.append(
-            f"Fitting {result.fit.formula.shift} alone does better on new patients (rms {scores['one constant']:.3f} "
-            f"against {scores['all constants']:.3f} D), so that form is shown. "
-            f"All three fit as {constants_text(result.formula, result.rounded)}."
-        )
-    return notes + [check.sentence for check in result.calculator_checks if not check.cause] + result.notes
+def _notes(results: Iterable[OptimiseResult]) -> Iterator[tuple[dict[str, str], str, list[str]]]:
+    for result in results:
+        offsets = [
+            f"With {constants_text(result.formula, lenses.constants)}, the {lenses.eyes} lenses of {lenses.powers} "
+            f"power have a mean error of {lenses.dioptres:+.2f} D."
+            for lenses in result.weak_lenses
+        ]
+        yield result.group, result.formula, offsets + result.notes
 
 
 def _errors(

@@ -3,12 +3,12 @@
 from collections import Counter
 from collections.abc import Sequence
 
-from iolopt.cohort.load import group_title
 from iolopt.intake.ledger import BY_REQUEST, OUTSIDE_DATES, REPEATED, Ledger
 from iolopt.jobs.predict import ConstantsUsed, Prediction, Predictions
-from iolopt.report.common import constants_text, formula_column, formula_title, group_column
+from iolopt.report.common import formula_column, group_column
 from iolopt.report.document import Column, Document, Paragraph, Table, columns_of, show
 from iolopt.report.elp_ml.rows import ARM_TITLES
+from iolopt.wording.phrases import constants_text, formula_title, group_title
 
 FLAGS_IN_BRIEF = 10
 UNREMARKABLE = (BY_REQUEST, OUTSIDE_DATES, REPEATED)

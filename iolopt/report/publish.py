@@ -102,7 +102,9 @@ def _replace(new: Path, folder: Path) -> None:
 def _check_nothing_foreign(new: Path, folder: Path) -> None:
     for name in _manifest(new).keys() - _manifest(folder).keys():
         if os.path.lexists(folder / name):
-            raise InputError(f"{folder / name} was not written by iolopt, and would be replaced. Choose another --out.")
+            raise InputError(
+                f"{folder / name} was not written by iolopt, and would be replaced. Choose another folder."
+            )
 
 
 def _undo_unfinished(folder: Path) -> None:

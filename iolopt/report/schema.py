@@ -1,24 +1,28 @@
 """The JSON schema of report.json, from the types of the reports. Print it with `python -m iolopt.report.schema`."""
 
 import json
-from dataclasses import dataclass, fields, is_dataclass, make_dataclass
+from dataclasses import dataclass, field, fields, is_dataclass, make_dataclass
 from functools import cache
+from importlib import import_module
 from types import UnionType
 from typing import Any, Literal, Union, get_args, get_origin, get_type_hints
 
 from pydantic import TypeAdapter
 
 from iolopt.findings import Finding
-from iolopt.jobs.bootstrap import Bootstrap
-from iolopt.jobs.check import Check
-from iolopt.jobs.compare.results import Comparison
-from iolopt.jobs.elp_ml import Learning
-from iolopt.jobs.optimise import Optimisation
-from iolopt.jobs.predict import Predictions
+from iolopt.jobs import JOBS
 from iolopt.jobs.report import Report
 from iolopt.plain import DETAIL
 
-REPORTS = (Optimisation, Bootstrap, Comparison, Learning, Predictions, Check)
+REPORTS = [getattr(import_module(f"iolopt.jobs.{job.name}"), job.report) for job in JOBS.values() if job.report]
+
+
+# Fields that the first release's reports lack, in every class or in the one named.
+ADDED = {
+    *("findings", "made_with", "in_use", "because", "margin", "lengths", "to_enter"),
+    *((kind, "recommended") for kind in ("BootstrapResult", "CompareResult", "ColumnEstimate")),
+    *(("LensSettings", "biometers"), ("WordedVerdict", "p"), ("ColumnEstimate", "flags")),
+}
 
 
 @dataclass
@@ -39,15 +43,23 @@ def schema() -> dict[str, Any]:
 
 @cache
 def _as_written(hint: Any) -> Any:
-    """The type without the fields that stay out of the file, and with every other field required."""
+    """The type without the fields that stay out of the file, and with those required that every release has."""
     if hint is Finding:
         return WrittenFinding
     if isinstance(hint, type) and is_dataclass(hint):
         hints = get_type_hints(hint)
         if issubclass(hint, Report):
             hints["command"] = Literal[vars(hint)["command"]]
-        written = [(field.name, _as_written(hints[field.name])) for field in fields(hint) if field.metadata != DETAIL]
-        mirror = make_dataclass(hint.__name__, written)
+        written: list[Any] = [
+            (
+                own.name,
+                _as_written(hints[own.name]),
+                *([field(default_factory=dict)] if (hint.__name__, own.name) in ADDED or own.name in ADDED else []),
+            )
+            for own in fields(hint)
+            if own.metadata != DETAIL
+        ]
+        mirror = make_dataclass(hint.__name__, written, kw_only=True)
         mirror.__module__, mirror.__doc__ = hint.__module__, None
         return mirror
     origin = get_origin(hint)

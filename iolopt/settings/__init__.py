@@ -9,7 +9,7 @@ from annotated_types import Ge, Interval
 from iolopt.formulas.cornea import Cornea
 from iolopt.settings.alarms import AlarmSettings
 from iolopt.settings.bootstrap import BootstrapSettings
-from iolopt.settings.clinic import AdviceSettings, CalculatorSettings, CurrentConstants
+from iolopt.settings.clinic import AdviceSettings, CalculatorSettings, ConstantsSettings, CurrentConstants
 from iolopt.settings.compare import CompareSettings
 from iolopt.settings.data import DataSettings
 from iolopt.settings.elp import ElpSettings
@@ -44,3 +44,8 @@ class Settings(DataSettings):
     bootstrap: BootstrapSettings = field(default_factory=BootstrapSettings)
     compare: CompareSettings = field(default_factory=CompareSettings)
     elp: ElpSettings = field(default_factory=ElpSettings)
+
+    def every_level(self) -> list[ConstantsSettings]:
+        """Each place that gives constants: for any lens, for a lens, and for a lens on a biometer."""
+        on_biometers = [own for lens in self.lenses.values() for own in lens.biometers.values()]
+        return [ConstantsSettings(self.current, self.used_before, self.made_with), *self.lenses.values(), *on_biometers]

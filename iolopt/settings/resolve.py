@@ -2,15 +2,15 @@
 
 from collections.abc import Collection, Mapping
 from dataclasses import asdict, replace
-from difflib import get_close_matches
 from os import PathLike
 from pathlib import Path
 from typing import Any, TypeAlias
 
-from iolopt.errors import InputError, suggestion
-from iolopt.formulas import FORMULAS, formula_named
+from iolopt.errors import InputError
+from iolopt.formulas import formula_named
 from iolopt.settings import Settings
-from iolopt.settings.clinic import UNDISCLOSED, LensSettings
+from iolopt.settings.clinic import ConstantsSettings
+from iolopt.settings.constants import check_constants
 
 Config: TypeAlias = Settings | str | PathLike[str] | None
 
@@ -32,8 +32,8 @@ def resolve_settings(config: Config = None, **options: Any) -> Settings:
     settings = validate(_merged(values, options))
     settings = replace(settings, predictions=tuple(dict.fromkeys([*settings.predictions, *settings.calculators])))
     _check_formulas(settings)
-    _check_clinic(settings)
-    return settings
+    check_constants(settings)
+    return _overriding(settings, options.get("current", {}))
 
 
 def _given(options: Mapping[str, Any]) -> dict[str, Any]:
@@ -63,31 +63,14 @@ def _check_formulas(settings: Settings) -> None:
                 )
 
 
-def _check_clinic(settings: Settings) -> None:
-    for calculator in settings.calculators.values():
-        if calculator.formula not in (None, UNDISCLOSED):
-            formula_named(calculator.formula)
-    lenses = (LensSettings(settings.current, settings.used_before), *settings.lenses.values())
-    # A column's constant may stand in the configuration of a run that does not read the column.
-    columns = [
-        name for lens in lenses for name in lens.current if not get_close_matches(name.lower(), FORMULAS, 1, 0.75)
-    ]
-    known = [*FORMULAS, *settings.predictions, *columns]
-    if settings.advice.formula is not None:
-        _check_name(settings.advice.formula, known)
-    for lens in lenses:
-        for name, constants in lens.current.items():
-            _check_name(name, known)
-            if name in FORMULAS:
-                FORMULAS[name].vector(constants)
-            elif len(constants) != 1:
-                raise InputError(f"Give one constant for the column '{name}', such as {{A: 119.1}}.")
-        for day, earlier in lens.used_before.items():
-            for name, constants in earlier.items():
-                if constants.keys() != lens.current.get(name, {}).keys():
-                    raise InputError(f"'used_before.{day}.{name}' must have the same constants as 'current.{name}'.")
+def _overriding(settings: Settings, current: Collection[str]) -> Settings:
+    """Constants in an option hold on every biometer, even one for which the configuration has its own."""
 
+    def without(own: ConstantsSettings) -> ConstantsSettings:
+        return replace(own, current={name: values for name, values in own.current.items() if name not in current})
 
-def _check_name(name: str, known: Collection[str]) -> None:
-    if name not in known:
-        raise InputError(f"'{name}' is neither a formula nor a --prediction column. {suggestion(name, known)}")
+    lenses = {
+        name: replace(lens, biometers={biometer: without(own) for biometer, own in lens.biometers.items()})
+        for name, lens in settings.lenses.items()
+    }
+    return replace(settings, lenses=lenses)

@@ -1,7 +1,7 @@
 """A YAML file as nested text. The schema gives values their types, so `007` and `NO` stay names."""
 
 from pathlib import Path
-from typing import Any
+from typing import Any, NoReturn
 
 import yaml
 
@@ -32,6 +32,12 @@ class TextLoader(yaml.BaseLoader):
             raise InputError(f"has more than the limit of {MOST_VALUES:,} values")
         self.levels -= 1
         return node
+
+    def parse_flow_mapping_empty_value(self) -> NoReturn:
+        """Between braces, the 25 of `{A: 119,25}` would be a key without a value, and vanish."""
+        closing: Any = self.peek_token()
+        problem = "between braces, something has no 'key: ' before it. Write decimals as 119.25, and lists as [a, b]"
+        raise yaml.MarkedYAMLError(problem=problem, problem_mark=closing.start_mark)
 
     def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
         mapping = super().construct_mapping(node, deep)

@@ -3,9 +3,9 @@
 from collections.abc import Iterable
 
 from iolopt.findings import Finding
-from iolopt.wording import data, run
+from iolopt.wording import calibration, data, jobs, run
 
-TOPICS = (run, data)
+TOPICS = (jobs, calibration, run, data)
 
 
 def sentence(finding: Finding) -> str:

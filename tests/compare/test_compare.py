@@ -207,7 +207,7 @@ def test_gross_errors_are_put_back_for_a_second_ranking(monkeypatch, explained, 
     def screened(_data, *arguments, **options):
         return replace(load_cohort(eyes.take(~gross), *arguments, **options), before_screening=eyes)
 
-    monkeypatch.setattr("iolopt.jobs.compare.load_cohort", screened)
+    monkeypatch.setattr("iolopt.jobs.prepare.load_cohort", screened)
     (group,) = compare(eyes, predictions=["good", "noisy"], only_predictions=True, zeroing="subtraction").groups
     again = group.with_gross_errors
     assert (group.eyes, group.ranking.winner) == (297, "good")

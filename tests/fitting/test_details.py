@@ -115,7 +115,9 @@ def test_the_centre_is_zeroed_with_the_constant_that_moves_every_eye():
     assert moved[0] == pytest.approx([0, 2])
 
 
-@pytest.mark.parametrize(("observed", "stopped"), [([1, 2, 4], "the centre is zero"), ([6, 7, 9], "no zero found")])
+@pytest.mark.parametrize(
+    ("observed", "stopped"), [([1, 2, 4], "the centre is zero"), ([6, 7, 9], "the centre is not zero")]
+)
 def test_a_search_for_a_zero_median_says_whether_it_found_one(observed, stopped):
     solution = search(problem(observed, "median"), np.zeros(1), QUICK, np.random.default_rng(0))
     assert (solution.stopped, solution.iterations, solution.evaluations) == (stopped, 1, 1)
@@ -144,7 +146,7 @@ def test_each_of_five_folds_leaves_out_a_fifth_of_the_patients():
     assert refits.call_args.args[-1].sum(axis=1).tolist() == [8] * 5
 
 
-@pytest.mark.parametrize(("mean", "stopped"), [(1e-14, "step size"), (0.01, "the mean is not zero")])
+@pytest.mark.parametrize(("mean", "stopped"), [(1e-14, "step size"), (0.01, "the centre is not zero")])
 def test_interior_point_takes_a_rounding_error_in_the_mean_for_zero(mean, stopped):
     run = optimize.OptimizeResult(x=np.zeros(2), status=4, constr_violation=mean, nit=1, nfev=1)
     with mock.patch("scipy.optimize.minimize", return_value=run):

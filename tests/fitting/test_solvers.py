@@ -128,7 +128,7 @@ def test_a_rough_triplet_matches_differential_evolution(objective):
 @pytest.mark.parametrize("solver", ["trf", "interior-point"])
 @pytest.mark.parametrize("objective", ["mae", "medae", "median", "interval"])
 def test_a_gradient_solver_names_those_that_serve_a_rough_objective(solver, objective):
-    with pytest.raises(InputError, match="--solver auto or --solver pso"):
+    with pytest.raises(InputError, match="solver='auto' or solver='pso'"):
         solve(problem("haigis", objective), Settings(solver=solver))
 
 

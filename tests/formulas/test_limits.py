@@ -11,6 +11,7 @@ from iolopt.formulas import FORMULAS
 from iolopt.formulas.anchored import anchored_formula
 from iolopt.formulas.black_box import black_box
 from iolopt.formulas.cornea import Cornea
+from iolopt.wording.phrases import constants_text
 from validation.formulas import one_eye
 
 EYE = one_eye(al=24.0, r1=7.5, r2=7.5, acd=3.2, lt=4.5, iol_power=21.0)
@@ -32,7 +33,7 @@ def test_bounds_and_decimals_are_those_in_the_manual(name, bounds, decimals):
 
 
 def test_a_constant_is_shown_with_more_decimals_only_where_it_has_them():
-    assert FORMULAS["haigis"].text(np.array([1.5, 0.34181, 0.2])) == "a0 = 1.500, a1 = 0.3418, a2 = 0.200"
+    assert constants_text("haigis", {"a0": 1.5, "a1": 0.34181, "a2": 0.2}) == "a0 = 1.500, a1 = 0.3418, a2 = 0.200"
 
 
 @pytest.mark.parametrize(("al", "m", "g"), [(22.99, 1, 28), (23.01, -1, 23.5)])

@@ -36,7 +36,10 @@ def test_a_known_back_calculated_position():
     ids=lambda calculator: calculator.formula,
 )
 def test_published_constants_predict_the_papers_mean_refraction(published):
-    assert published.refraction(Clinic().simulate(20_000, 5)).mean() == pytest.approx(-0.56, abs=0.05)
+    # The powers have the paper's mean, so that no formula under test has chosen them for a target.
+    eyes = Clinic().simulate(20_000, 5)
+    eyes = replace(eyes, iol_power=eyes.iol_power - eyes.iol_power.mean() + 20.62)
+    assert published.refraction(eyes).mean() == pytest.approx(-0.56, abs=0.05)
 
 
 def test_haigis_a0_is_haigis_with_the_standard_slopes():
@@ -66,4 +69,4 @@ def test_srkt_counts_the_eyes_that_calculators_disagree_on():
     radii = np.array([6.85, 7.75])
     eyes = Eyes.of(2, al=np.array([28.0, 23.5]), r1=radii, r2=radii)
     (note,) = FORMULAS["srkt"].notes(eyes)
-    assert "1 of 2 eyes" in note
+    assert (note.disputed, note.eyes) == (1, 2)

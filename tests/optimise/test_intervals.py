@@ -3,8 +3,11 @@ import pytest
 from scipy import stats
 
 import iolopt as api
+from iolopt.calibration.fit import fit_group
+from iolopt.cohort.groups import Group
 from iolopt.fitting.solve import solve
 from iolopt.fitting.uncertainty import held_out_errors
+from iolopt.formulas import FORMULAS
 from iolopt.settings import Settings
 from iolopt.simulation import Calculator, Clinic
 from tests.support import clinic_frame
@@ -24,18 +27,25 @@ def test_intervals_and_held_out_errors_match_refitting_without_each_patient(form
     assert held_out_errors(fit.problem, fit.solution.constants, fit.patient, 0) == pytest.approx(held_out, abs=0.005)
 
 
-@pytest.mark.parametrize("eyes", [300, 6000])
+@pytest.mark.parametrize("eyes", [1500, 6000])
 @pytest.mark.parametrize("objective", ["mae", "median"])
 def test_a_median_is_a_quarter_less_certain_than_a_mean(objective, eyes):
-    cohort = Clinic(truth=Calculator("srkt", {"A": 119}), fellow_share=0, refraction_step=0).simulate(eyes, 1)
-    rough, smooth = (
-        np.ptp(api.optimise(cohort, formulas=["srkt"], objective=name).results[0].intervals["A"])
-        for name in (objective, "mean")
-    )
-    assert rough / smooth == pytest.approx(np.sqrt(np.pi / 2), rel=0.35)
+    clinic = Clinic(truth=Calculator("srkt", {"A": 119}), fellow_share=0, refraction_step=0)
+
+    def width(name, seed):
+        return np.ptp(
+            api.optimise(clinic.simulate(eyes, seed), formulas=["srkt"], objective=name).results[0].intervals["A"]
+        )
+
+    ratios = [width(objective, seed) / width("mean", seed) for seed in range(12)]
+    assert np.mean(ratios) == pytest.approx(np.sqrt(np.pi / 2), rel=0.12)
 
 
 @pytest.mark.parametrize("objective", ["medae", "interval", "sd"])
-def test_every_objective_has_intervals(objective):
-    (result,) = api.optimise(clinic_frame(60), formulas=["haigis"], objective=objective).results
-    assert all(low < result.constants[name] < high for name, (low, high) in result.intervals.items())
+def test_an_intervals_width_is_the_scatter_of_the_constant_between_clinics(objective):
+    settings = Settings(objective=objective)
+    cohorts = [Clinic().simulate(80, seed) for seed in range(25)]
+    fits = [fit_group(Group({}, eyes), FORMULAS["haigis"], settings) for eyes in cohorts]
+    scatter = np.std([fit.constants["a2"] for fit in fits], ddof=1)
+    half_width = np.mean([np.ptp(fit.intervals(0.68)["a2"]) / 2 for fit in fits[:4]])
+    assert 0.6 < half_width / scatter < 1.6

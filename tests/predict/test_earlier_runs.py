@@ -126,13 +126,15 @@ def test_castrop_refuses_another_kind_of_axial_length():
     assert "another kind of axial length" in refusal("predict", new_eyes(), "--from", written(json.dumps(report), "r"))
 
 
-def test_an_optimisation_predicts_its_own_eyes_as_it_fitted_them():
+def test_an_optimisation_predicts_with_the_constants_that_it_says_to_enter():
     frame = clinic_frame(60)
-    run = optimise(frame)
-    predictions = predict(frame.drop(columns="seq"), fitted=run).predictions
-    for result in run.results:
-        found = [eye.seq for eye in predictions if eye.formula == result.formula]
-        assert found == pytest.approx((frame.seq - result.fit.errors).tolist())
+    run, new = optimise(frame), frame.drop(columns="seq")
+    entered = {result.formula: result.recommended.constants for result in run.results}
+    assert {result.recommended.form for result in run.results} == {"all constants", "one constant"}
+    found, expected = (
+        [eye.seq for eye in predict(new, **source).predictions] for source in ({"fitted": run}, {"current": entered})
+    )
+    assert found == expected
 
 
 @pytest.mark.parametrize(

@@ -8,10 +8,10 @@ from types import SimpleNamespace
 import pytest
 
 from iolopt.calibration.drift import Drift
-from iolopt.calibration.verdict import Offset, Verdict
+from iolopt.findings.verdict import Offset, Verdict
 from iolopt.intake.ledger import MISSING, Exclusion, Ledger
 from iolopt.jobs.alarms import with_alarms
-from iolopt.jobs.optimise import Lead, Optimisation
+from iolopt.jobs.bootstrap import Bootstrap
 from iolopt.jobs.report import Account
 from iolopt.settings import Settings
 from iolopt.settings.alarms import AlarmSettings
@@ -19,32 +19,37 @@ from iolopt.settings.alarms import AlarmSettings
 GROUPS = [{"lens": "One"}, {"lens": "Two"}]
 
 
-def messages(name, settings=None, data=None, **parts):
+def messages(name, settings=None, data=None, calibrations=(), results=()):
     ledger = Account.of(Ledger(**{"last_surgery": date(2026, 1, 1)} | (data or {})))
     watching = replace(settings or Settings(), alarms=AlarmSettings(fail_on=(name,)))
-    report = with_alarms(Optimisation(data=ledger, settings=watching, **parts), Path("report.json"))
-    return [alarm.message for alarm in report.alarms]
+    report = Bootstrap(data=ledger, settings=watching, calibrations=list(calibrations), results=list(results))
+    return [alarm.message for alarm in with_alarms(report, Path("report.json")).alarms]
 
 
-def results(*p_values):
-    verdicts = [Verdict("change", "", Offset(0.3, (0.2, 0.4), p, 100)) for p in p_values]
-    return [SimpleNamespace(group=g, formula="srkt", verdict=v) for g, v in zip(GROUPS, verdicts, strict=False)]
-
-
-def drifts(*p_values):
-    return [Drift(g, "srkt", True, p, date(2025, 6, 1), 0.3, 50) for g, p in zip(GROUPS, p_values, strict=True)]
+def leads(*p_values, drift=(None, None)):
+    return [
+        SimpleNamespace(
+            group=group,
+            formula="srkt",
+            leads=True,
+            in_use=True,
+            verdict=Verdict(advice="change", p=p, offset=Offset(0.3, (0.2, 0.4), p, 100)),
+            drifted=bool(drift_p),
+            drift=drift_p and Drift(drift_p, date(2025, 6, 1), 0.3, 50, group, "srkt", True),
+        )
+        for group, p, drift_p in zip(GROUPS, p_values, drift, strict=False)
+    ]
 
 
 def test_groups_share_half_a_per_cent_for_a_change_and_a_doubtful_drift_silences_it():
-    parts = {"results": results(0.0024, 0.0026), "leads": [Lead(group, "srkt") for group in GROUPS]}
-    assert messages("change", **parts) == ["One: the srkt constants should change."]
-    assert len(messages("change", drift=drifts(0.0049, 0.0049), **parts)) == 1
-    assert messages("change", drift=drifts(0.0051, 0.0049), **parts) == []
+    assert messages("change", calibrations=leads(0.0024, 0.0026)) == ["One: the srkt constants should change."]
+    assert len(messages("change", calibrations=leads(0.0024, 0.0026, drift=(0.0049, 0.0049)))) == 1
+    assert messages("change", calibrations=leads(0.0024, 0.0026, drift=(0.0051, 0.0049))) == []
 
 
 def test_groups_share_one_per_cent_for_a_drift():
     expected = ["One: the mean error shifted by +0.30 D about 2025-06-01."]
-    assert messages("drift", drift=drifts(0.0049, 0.0051)) == expected
+    assert messages("drift", calibrations=leads(1, 1, drift=(0.0049, 0.0051))) == expected
 
 
 def test_the_share_of_faults_is_given_in_per_cent():
@@ -63,4 +68,4 @@ def test_an_unreadable_last_report_does_not_make_an_export_stale():
 @pytest.mark.parametrize(("lenses", "unknown"), [(1, 0), (2, 2)])
 def test_constants_without_a_lens_name_stand_for_a_single_lens(lenses, unknown):
     settings = Settings(current={"srkt": {"A": 119}})
-    assert len(messages("new-lens", settings, results=results(*[1] * lenses))) == unknown
+    assert len(messages("new-lens", settings, results=leads(*[1] * lenses))) == unknown

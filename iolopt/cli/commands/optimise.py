@@ -2,15 +2,16 @@ from typing import Annotated
 
 from typer import Option
 
-from iolopt.cli.constants import ConstantsOption, constants_by_formula
+from iolopt.cli.constants import ConstantsOption, MadeWithOption, constants_by_column, constants_by_formula
 from iolopt.cli.job import Invocation, job_command
-from iolopt.cli.options import chance, fitting, formulas, grouping, outside_predictions
+from iolopt.cli.options import Overrides, chance, fitting, formulas, grouping, outside_predictions
 
 
 @job_command(formulas, grouping, fitting, outside_predictions, chance)
 def command(
     job: Invocation,
     constants: ConstantsOption = None,
+    made_with: MadeWithOption = None,
     uses: Annotated[
         str | None, Option(metavar="NAME", help="The formula or --prediction column that the clinic plans with.")
     ] = None,
@@ -24,7 +25,7 @@ def command(
     Examples:
       iolopt optimise eyes.xlsx
       iolopt optimise eyes.xlsx --formula srkt --constants A=119.1
-      iolopt optimise eyes.xlsx --prediction Barrett --constants Barrett:A=119.1
+      iolopt optimise eyes.xlsx --prediction Barrett --made-with Barrett:A=119.1
       iolopt optimise eyes.xlsx --group-by surgeon --objective mae
       iolopt optimise eyes.csv --keratometer-index 1.3375 --json
     """
@@ -32,4 +33,5 @@ def command(
 
     current = constants_by_formula(constants, job.options["formulas"])
     advice = {"formula": uses, "threshold": threshold}
-    job.show(optimise(job.data, job.config, current=current, advice=advice, **job.options))
+    clinic: Overrides = {"current": current, "made_with": constants_by_column(made_with), "advice": advice}
+    job.show(optimise(job.data, job.config, **clinic, **job.options))

@@ -1,6 +1,5 @@
 """How certain the constants are: the bootstrap of Langenbucher and others (2022), and the same by patient."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from itertools import combinations
 from math import erf, sqrt
@@ -9,12 +8,16 @@ from typing import Any
 import numpy as np
 
 from iolopt.arrays import Floats
-from iolopt.calibration.fit import Fit, fit_group, prepare_fitting
+from iolopt.calibration.calibrate import calibrate
+from iolopt.calibration.calibration import Calibration
+from iolopt.calibration.fit import Fit, Intervals
+from iolopt.calibration.recommendation import Recommendation
 from iolopt.calibration.typical_eyes import NAMED_LENGTHS, typical_model
+from iolopt.findings import Finding, jobs
 from iolopt.formulas.formula import Formula
 from iolopt.intake.read import Data
 from iolopt.jobs.bootstrap.resampling import METRICS, TRENDS, Resamples, resample, trend_measures
-from iolopt.jobs.optimise.results import Intervals, certainty
+from iolopt.jobs.prepare import Formulas, fitting_cohort, fitting_settings
 from iolopt.jobs.report import Account, Report
 from iolopt.plain import DETAIL
 from iolopt.settings import Settings
@@ -22,6 +25,7 @@ from iolopt.settings.resolve import Config
 from iolopt.stats.metrics import Metrics, quantiles, summarise
 from iolopt.stats.student import critical_t
 from iolopt.stats.trends import Lines
+from iolopt.wording import sentences
 
 FEWEST_FOR_PERCENTILES = 100
 FEWEST_PATIENTS = 5
@@ -74,14 +78,16 @@ class BootstrapResult:
     group: dict[str, str]
     formula: str
     eyes: int
-    constants: dict[str, float] | None = None
-    rounded: dict[str, float] | None = None
-    intervals: Intervals | None = None
-    metrics: Metrics | None = None
+    constants: dict[str, float] | None
+    rounded: dict[str, float] | None
+    recommended: Recommendation | None
+    intervals: Intervals | None
+    metrics: Metrics | None
     advice: None = None
+    findings: list[Finding]
     flags: list[str]
     notes: list[str]
-    bootstrap: Resampled | None = None
+    bootstrap: Resampled | None
     fit: Fit[Formula] = field(metadata=DETAIL, repr=False, compare=False)
     resamples: Resamples | None = field(default=None, metadata=DETAIL, repr=False, compare=False)
 
@@ -92,15 +98,13 @@ class Bootstrap(Report):
     results: list[BootstrapResult]
 
 
-def bootstrap(
-    data: Data, config: Config = None, *, formulas: Sequence[str | Formula] | None = None, **options: Any
-) -> Bootstrap:
+def bootstrap(data: Data, config: Config = None, *, formulas: Formulas = None, **options: Any) -> Bootstrap:
     """Refit each formula to resamples of each group. The arguments are those of `optimise`."""
-    cohort, settings = prepare_fitting(data, config, formulas, options)
-    fits = (fit_group(group, formula, settings) for group in cohort.groups for formula in cohort.formulas)
-    return Bootstrap(
-        data=Account.of(cohort.ledger), settings=settings, results=[bootstrap_result(fit, settings) for fit in fits]
-    )
+    settings, own = fitting_settings("bootstrap", config, formulas, options)
+    cohort = fitting_cohort(data, settings, own)
+    calibrations = calibrate(cohort, settings)
+    results = [_result(calibration, settings) for calibration in calibrations if not calibration.undisclosed]
+    return Bootstrap(data=Account.of(cohort.ledger), settings=settings, calibrations=calibrations, results=results)
 
 
 def percentile_level(fit: Fit[Formula], settings: Settings) -> float:
@@ -127,35 +131,43 @@ def margins(fit: Fit[Formula], resamples: Resamples, lengths: Floats, level: flo
     ]
 
 
-def bootstrap_result(fit: Fit[Formula], settings: Settings) -> BootstrapResult:
-    formula = fit.formula
-    result = BootstrapResult(
-        group=fit.group.labels,
-        formula=formula.name,
-        eyes=len(fit.eyes),
-        flags=list(fit.doubts),
-        notes=formula.notes(fit.eyes),
-        fit=fit,
-    )
-    if fit.solution is None:
-        return result
-    constants = fit.solution.constants
-    result = replace(result, constants=fit.constants, rounded=fit.rounded, metrics=summarise(fit.errors))
-    resamples = resample(fit, constants, settings) if fit.patient.max() + 1 >= FEWEST_PATIENTS else None
-    if resamples is None or resamples.converged.sum() < 2:
-        return replace(result, flags=[*result.flags, "There are too few patients or sound refits to resample."])
-
+def resampled(fit: Fit[Formula], settings: Settings) -> tuple[Resampled, Resamples] | None:
+    if fit.solution is None or fit.patient.max() + 1 < FEWEST_PATIENTS:
+        return None
+    resamples = resample(fit, fit.solution.constants, settings)
+    if resamples.converged.sum() < 2:
+        return None
     summary = _summary(fit, resamples, percentile_level(fit, settings))
-    intervals = {name: spread.interval for name, spread in summary.constants.items()}
-    if len(fit.eyes) < FEWEST_FOR_PERCENTILES:
-        sound = certainty(fit, settings)[0] or intervals
-        intervals = {
-            name: (min(low, sound[name][0]), max(high, sound[name][1])) for name, (low, high) in intervals.items()
+    if len(fit.eyes) < FEWEST_FOR_PERCENTILES and (sound := fit.intervals(settings.level)):
+        widened = {
+            name: replace(own, interval=(min(own.interval[0], sound[name][0]), max(own.interval[1], sound[name][1])))
+            for name, own in summary.constants.items()
         }
-        widened = {name: replace(spread, interval=intervals[name]) for name, spread in summary.constants.items()}
         summary = replace(summary, constants=widened)
-    flags = result.flags + _cautions(len(fit.eyes), summary, settings.level)
-    return replace(result, intervals=intervals, flags=flags, bootstrap=summary, resamples=resamples)
+    return summary, resamples
+
+
+def _result(calibration: Calibration, settings: Settings) -> BootstrapResult:
+    fit, findings = calibration.fit, calibration.on_constants
+    summary, resamples = resampled(fit, settings) or (None, None)
+    if fit.solution:
+        findings += _cautions(len(fit.eyes), summary, settings.level) if summary else [jobs.CannotResample()]
+    return BootstrapResult(
+        group=calibration.group,
+        formula=calibration.formula,
+        eyes=len(fit.eyes),
+        constants=fit.constants,
+        rounded=calibration.rounded,
+        recommended=calibration.recommended,
+        intervals={name: spread.interval for name, spread in summary.constants.items()} if summary else None,
+        metrics=summarise(fit.errors) if fit.solution else None,
+        findings=findings,
+        flags=sentences(findings),
+        notes=sentences(fit.formula.notes(fit.eyes)),
+        bootstrap=summary,
+        fit=fit,
+        resamples=resamples,
+    )
 
 
 def _summary(fit: Fit[Formula], resamples: Resamples, level: float) -> Resampled:
@@ -193,19 +205,14 @@ def _spreads(table: Floats, level: float) -> list[Spread]:
     return [Spread(mean, median, sd, (low, high)) for mean, median, sd, low, high in columns.T.tolist()]
 
 
-def _cautions(eyes: int, summary: Resampled, level: float) -> list[str]:
-    cautions = []
-    if eyes < FEWEST_FOR_PERCENTILES:
-        cautions.append(
-            f"Below {FEWEST_FOR_PERCENTILES} eyes the bootstrap is too narrow. The constants' intervals were widened "
-            "to those of optimise; the other intervals are not to be relied on."
-        )
-    if summary.failed > MOST_FAILURES * summary.resamples:
-        cautions.append(f"{summary.failed} refits failed and were left out, so the intervals may be too narrow.")
-    if summary.on_bound > MOST_FAILURES * summary.resamples:
-        cautions.append(f"{summary.on_bound} refits ended on a bound, which cuts the intervals short. Widen 'bounds'.")
-    if summary.resamples * (1 - level) / 2 < FEWEST_IN_TAIL - 1e-9:
-        cautions.append(
-            f"{summary.resamples} resamples are too few for {100 * level:g} % intervals. Raise --resamples."
-        )
-    return cautions
+def _cautions(eyes: int, summary: Resampled, level: float) -> list[Finding]:
+    cautions = (
+        (eyes < FEWEST_FOR_PERCENTILES, jobs.BootstrapTooNarrow(fewest=FEWEST_FOR_PERCENTILES)),
+        (summary.failed > MOST_FAILURES * summary.resamples, jobs.RefitsFailed(refits=summary.failed)),
+        (summary.on_bound > MOST_FAILURES * summary.resamples, jobs.RefitsOnBound(refits=summary.on_bound)),
+        (
+            summary.resamples * (1 - level) / 2 < FEWEST_IN_TAIL - 1e-9,
+            jobs.TooFewResamples(resamples=summary.resamples, level=level),
+        ),
+    )
+    return [finding for holds, finding in cautions if holds]

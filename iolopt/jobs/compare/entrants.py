@@ -1,16 +1,20 @@
 """What is compared, our formulas and outside columns, and each one's errors on a group's eyes."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from typing import TypeAlias
 
 import numpy as np
 
 from iolopt.arrays import Bools, Floats, Ints
+from iolopt.audience import option
 from iolopt.calibration.fit import Fit, fit_group, near_zero_power, problem_for
-from iolopt.cohort.load import SURGERY, Group
+from iolopt.cohort.groups import Group
+from iolopt.cohort.load import SURGERY
 from iolopt.errors import InputError
 from iolopt.eyes import MEASURES, Eyes
+from iolopt.findings import Finding
+from iolopt.findings.jobs import CopyOfOutcome, ImplausibleMean, NotZeroed
 from iolopt.fitting.objectives import OBJECTIVES
 from iolopt.fitting.problem import Problem
 from iolopt.fitting.refit import refit
@@ -30,7 +34,7 @@ ZERO = 1e-4
 class Performance:
     errors: Errors
     zeroing: Zeroing
-    flags: list[str] = field(default_factory=list)
+    findings: list[Finding]
     fit: Fit[Formula] | None = None
 
 
@@ -51,8 +55,8 @@ class FittedFormula:
         constants, errors, zeroed = _zero_by_refit(fit.problem, fit.solution.constants, fold)
         if not np.isfinite([errors.zeroed, errors.ranked]).all():
             return None
-        flags = [] if zeroed else ["Its mean error could not be zeroed within the bounds of its constants."]
-        return Performance(errors, Zeroing("constants", self.formula.named(constants)), fit.doubts + flags, fit)
+        findings = fit.doubts if zeroed else [*fit.doubts, NotZeroed()]
+        return Performance(errors, Zeroing("constants", self.formula.named(constants)), findings, fit)
 
 
 @dataclass(frozen=True)
@@ -68,7 +72,7 @@ class OutsideColumn:
     def check(self, eyes: Eyes) -> None:
         if self.covers(eyes).sum() <= np.isfinite(eyes.predictions[self.header]).sum() / 2:
             raise InputError(
-                f"The column '{self.header}' does not hold refractions. --prediction needs the refraction, "
+                f"The column '{self.header}' does not hold refractions. {option('predictions')} needs the refraction, "
                 "in dioptres, that the calculator predicted for the implanted lens, and not a lens power."
             )
 
@@ -79,17 +83,17 @@ class OutsideColumn:
         """
         eyes = group.eyes
         as_is = eyes.seq - eyes.predictions[self.header]
-        flags = _doubts_about_column(as_is)
+        findings = _doubts_about_column(as_is)
         if settings.compare.zeroing == "lens-shift" and eyes.has(SURGERY).all() and not near_zero_power(eyes):
             formula = anchored_formula(self.header)
             problem = problem_for(formula, eyes, replace(settings, bounds={}))
             shift, errors, zeroed = _zero_by_refit(problem, formula.start, fold)
             if zeroed:
-                return Performance(replace(errors, as_is=as_is), Zeroing("lens-shift", formula.named(shift)), flags)
+                return Performance(replace(errors, as_is=as_is), Zeroing("lens-shift", formula.named(shift)), findings)
         offset = float(as_is.mean())
         out_of_fold = None if fold is None else as_is - _mean_of_other_folds(as_is, fold)
         errors = Errors(as_is, as_is - offset, out_of_fold)
-        return Performance(errors, Zeroing("subtraction", {"offset": offset}), flags)
+        return Performance(errors, Zeroing("subtraction", {"offset": offset}), findings)
 
 
 Entrant: TypeAlias = FittedFormula | OutsideColumn
@@ -123,9 +127,7 @@ def _mean_of_other_folds(values: Floats, fold: Ints) -> Floats:
     return ((values.sum() - np.bincount(fold, values)) / (len(values) - np.bincount(fold)))[fold]
 
 
-def _doubts_about_column(errors: Floats) -> list[str]:
+def _doubts_about_column(errors: Floats) -> list[Finding]:
     if abs(errors.mean()) > HIGHEST_REAL_MEAN:
-        return [f"Its mean error is {errors.mean():+.2f} D. Check that the column holds predicted refractions."]
-    if len(errors) >= 10 and errors.std() < LOWEST_REAL_SD:
-        return ["It follows the outcome more closely than any calculator can. Check that it is not a copy of it."]
-    return []
+        return [ImplausibleMean(dioptres=float(errors.mean()))]
+    return [CopyOfOutcome()] if len(errors) >= 10 and errors.std() < LOWEST_REAL_SD else []

@@ -1,35 +1,42 @@
 """The comparison of formulas in one group."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
 
 from iolopt.arrays import Floats, Ints
+from iolopt.calibration.calibration import Calibration
 from iolopt.calibration.fit import FEWEST_EYES
-from iolopt.cohort.load import Group
+from iolopt.calibration.verdict import FEWEST_PATIENTS
+from iolopt.cohort.groups import Group
+from iolopt.cohort.lengths import mostly
 from iolopt.eyes import Eyes
+from iolopt.findings import Finding, distinct
+from iolopt.findings.jobs import DominantErrors, NotCompared, TooFewToCompare, ZeroingFlatters
 from iolopt.jobs.compare.entrants import Entrant, FittedFormula, OutsideColumn, Performance
-from iolopt.jobs.compare.ranking import FEWEST_PATIENTS, Field, enough_to_test
+from iolopt.jobs.compare.ranking import Field, enough_to_test
 from iolopt.jobs.compare.results import CompareResult, GrossErrors, GroupComparison, Ranking
 from iolopt.jobs.compare.same_eyes import Contest, covered_by_all, eye_keys
 from iolopt.jobs.compare.subgroups import compare_subgroups
-from iolopt.names import named_rows
 from iolopt.settings import Settings
 from iolopt.stats.metric_intervals import Figures
 from iolopt.stats.paired import TESTED
 from iolopt.stats.patients import folds_by_patient
+from iolopt.wording import sentences
 
-# An unselected cohort's median axial length lies between these, in mm.
-USUAL_MEDIAN_AL = (22.5, 25.0)
 # Errors above this many dioptres that make up this share of all the squared errors are worth a look at their rows.
 DOMINANT_ERROR, DOMINANT_SHARE = 2.5, 0.05
 
 
 def compare_group(
-    contest: Contest, entrants: Sequence[Entrant], unscreened: Eyes | None, settings: Settings
+    contest: Contest,
+    entrants: Sequence[Entrant],
+    unscreened: Eyes | None,
+    calibrated: Mapping[tuple[str, ...], Calibration],
+    settings: Settings,
 ) -> GroupComparison:
-    """`unscreened` is the group with its gross errors, if it had any."""
+    """`unscreened` is the group with its gross errors, if it had any. `calibrated` goes by labels and formula."""
     labels, eyes = contest.group.labels, contest.group.eyes
     patient = eyes.patient_codes()
     fold = None
@@ -46,6 +53,7 @@ def compare_group(
     gross_errors = None
     if ranking and unscreened:
         gross_errors = _with_gross_errors(contest, unscreened, fold, ranking, settings)
+    findings = _about_the_eyes(eyes, patient)
     return GroupComparison(
         group=labels,
         eyes=len(eyes),
@@ -57,10 +65,17 @@ def compare_group(
         friedman=ranked.friedman() if pairs else None,
         with_gross_errors=gross_errors,
         subgroups=compare_subgroups(eyes, ranked) if performances and enough_to_test(patient) else [],
-        flags=_flags(eyes, patient),
+        findings=findings,
+        flags=sentences(findings),
         compared=eyes,
         results=[
-            _result(entrant, performances[entrant.name], contest.group, *figures)
+            _result(
+                entrant,
+                performances[entrant.name],
+                contest.group,
+                calibrated.get((*labels.values(), entrant.name)),
+                *figures,
+            )
             if entrant.name in performances
             else _no_result(entrant, contest)
             for entrant in entrants
@@ -78,15 +93,20 @@ def _performances(
 
 
 def _no_result(entrant: Entrant, contest: Contest) -> CompareResult:
-    if entrant not in contest.entrants:
-        reason = "It has no prediction for any eye of this group, and was not compared."
-    elif not len(contest.group.eyes):
-        reason = "No eye has a prediction from every formula."
-    else:
-        reason = "It could not be fitted to the eyes that all formulas share, and was not compared."
-    outside = isinstance(entrant, OutsideColumn)
+    finding = NotCompared(
+        because="no-prediction"
+        if entrant not in contest.entrants
+        else "no-fit"
+        if len(contest.group.eyes)
+        else "no-shared-eye"
+    )
     return CompareResult(
-        group=contest.group.labels, formula=entrant.name, title=entrant.title, outside=outside, flags=[reason]
+        group=contest.group.labels,
+        formula=entrant.name,
+        title=entrant.title,
+        outside=isinstance(entrant, OutsideColumn),
+        findings=[finding],
+        flags=sentences([finding]),
     )
 
 
@@ -94,11 +114,14 @@ def _result(
     entrant: Entrant,
     performance: Performance,
     group: Group,
+    calibration: Calibration | None,
     as_is: dict[str, Figures],
     zeroed: dict[str, Figures],
     out_of_fold: dict[str, Figures],
 ) -> CompareResult:
     name, fit = entrant.name, performance.fit
+    known = calibration.on_constants if calibration else []
+    findings = distinct([*known, *performance.findings, *_dominant_error(performance.errors.ranked, group.eyes)])
     return CompareResult(
         group=group.labels,
         formula=name,
@@ -106,14 +129,16 @@ def _result(
         outside=isinstance(entrant, OutsideColumn),
         eyes=len(group.eyes),
         constants=fit.constants if fit else None,
-        rounded=fit.rounded if fit else None,
+        rounded=fit.rounded if fit and calibration and calibration.rounded else None,
+        recommended=calibration.recommended if calibration else None,
         metrics=as_is[name].metrics,
         metric_intervals=as_is[name].intervals,
         zeroing=performance.zeroing,
         zeroed=zeroed[name],
         out_of_fold=out_of_fold.get(name),
-        flags=performance.flags + _dominant_error(performance.errors.ranked, group.eyes),
-        notes=fit.formula.notes(fit.eyes) if fit else [],
+        findings=findings,
+        flags=sentences(findings),
+        notes=sentences(fit.formula.notes(fit.eyes)) if fit else [],
         errors=performance.errors,
     )
 
@@ -146,33 +171,22 @@ def _with_gross_errors(
     )
 
 
-def _dominant_error(errors: Floats, eyes: Eyes) -> list[str]:
+def _dominant_error(errors: Floats, eyes: Eyes) -> list[Finding]:
     """Screening keeps an eye that any formula explains, so a slip in one column or measure reaches us."""
     large = np.flatnonzero(np.abs(errors) > DOMINANT_ERROR)
     if errors[large] @ errors[large] <= DOMINANT_SHARE * (errors @ errors):
         return []
-    rows = "; ".join(
-        f"{source.file}, {named_rows(eyes.row[large][eyes.source[large] == source].tolist())}"
-        for source in dict.fromkeys(eyes.source[large])
-    )
-    return [
-        f"The error in {rows}, is above {DOMINANT_ERROR:g} D. It weighs on the RMS error and SD, and weakens their "
-        "tests. Check the row."
-    ]
+    rows: dict[str, list[int]] = {}
+    for source, row in zip(eyes.source[large], eyes.row[large].tolist(), strict=True):
+        rows.setdefault(source.file, []).append(row)
+    return [DominantErrors(limit=DOMINANT_ERROR, rows=rows)]
 
 
-def _flags(eyes: Eyes, patient: Ints) -> list[str]:
-    flags = []
+def _about_the_eyes(eyes: Eyes, patient: Ints) -> list[Finding]:
+    findings: list[Finding] = []
     if not enough_to_test(patient):
-        flags.append(
-            f"Too few eyes to compare formulas: intervals, tests and a ranking need {FEWEST_EYES} eyes "
-            f"of at least {FEWEST_PATIENTS} patients."
-        )
-    lengths, (shortest, longest) = eyes.al[eyes.has(["al"])], USUAL_MEDIAN_AL
-    if len(lengths) and not shortest <= (median := np.median(lengths)) <= longest:
-        flags.append(
-            f"These are mostly {'short' if median < shortest else 'long'} eyes (median AL {median:.1f} mm). "
-            "Zeroing and fitting flatter the formulas here: they remove the very offset that a formula has in such "
-            "eyes with its usual constants. Compare them as a subgroup of all the lens's eyes, if you can."
-        )
-    return flags
+        findings.append(TooFewToCompare(fewest_eyes=FEWEST_EYES, fewest_patients=FEWEST_PATIENTS))
+    lengths = eyes.al[eyes.has(["al"])]
+    if which := mostly(lengths):
+        findings.append(ZeroingFlatters(which=which, median_al=float(np.median(lengths))))
+    return findings

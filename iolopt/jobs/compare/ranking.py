@@ -10,6 +10,7 @@ import numpy as np
 
 from iolopt.arrays import Bools, Floats, Ints
 from iolopt.calibration.fit import FEWEST_EYES
+from iolopt.calibration.verdict import FEWEST_PATIENTS
 from iolopt.jobs.compare.results import Friedman, Pair, Ranking, RankPair
 from iolopt.settings import Settings
 from iolopt.stats.adjust import bonferroni
@@ -19,7 +20,6 @@ from iolopt.stats.paired import adjusted, paired_tests
 from iolopt.stats.paired_bootstrap import Difference
 from iolopt.stats.ranks import friedman, wilcoxon
 
-FEWEST_PATIENTS = 10
 PUBLISHED_RESAMPLES = 1999
 
 

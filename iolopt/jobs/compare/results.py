@@ -4,8 +4,10 @@ from dataclasses import dataclass, field, replace
 from typing import Literal
 
 from iolopt.arrays import Bools, Floats
+from iolopt.calibration.recommendation import Recommendation
 from iolopt.cohort.describe import Description
 from iolopt.eyes import Eyes
+from iolopt.findings import Finding
 from iolopt.fitting.problem import SwarmHistory
 from iolopt.jobs.report import Report
 from iolopt.plain import DETAIL
@@ -46,11 +48,13 @@ class CompareResult:
     eyes: int = 0
     constants: dict[str, float] | None = None
     rounded: dict[str, float] | None = None
+    recommended: Recommendation | None = None  # as by `optimise`, from all the eyes that the formula can use
     metrics: Metrics | None = None
     metric_intervals: dict[str, Interval] = field(default_factory=dict)
     zeroing: Zeroing | None = None
     zeroed: Figures | None = None
     out_of_fold: Figures | None = None
+    findings: list[Finding]
     flags: list[str]
     notes: list[str] = field(default_factory=list)
     errors: Errors | None = field(default=None, metadata=DETAIL, repr=False, compare=False)
@@ -141,6 +145,7 @@ class GroupComparison:
     friedman: Friedman | None
     with_gross_errors: GrossErrors | None
     subgroups: list[Subgroup]
+    findings: list[Finding]
     flags: list[str]
     compared: Eyes = field(metadata=DETAIL, repr=False, compare=False)
     results: list[CompareResult] = field(metadata=DETAIL, repr=False, compare=False)

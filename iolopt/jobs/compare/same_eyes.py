@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from iolopt.arrays import Bools
-from iolopt.cohort.load import Group
+from iolopt.cohort.groups import Group
 from iolopt.eyes import Eyes
 from iolopt.intake.ledger import FELLOW_EYE, Exclusion, Ledger
 from iolopt.jobs.compare.entrants import Entrant, FittedFormula

@@ -7,7 +7,7 @@ from math import isfinite
 import numpy as np
 
 from iolopt.calibration.fit import fit_group
-from iolopt.cohort.load import Group
+from iolopt.cohort.groups import Group
 from iolopt.fitting.problem import Solution
 from iolopt.fitting.solve import GRADIENT_SOLVERS, OPTIMUM_TOLERANCE, solve
 from iolopt.formulas.formula import Formula
@@ -48,7 +48,7 @@ def compare_solvers(group: Group, formula: Formula, settings: Settings) -> Solve
             int(run.iterations),
             int(run.evaluations),
             int(run.gradient_evaluations),
-            run.stopped,
+            run.stopped.value,
             run.objective if isfinite(run.objective) else None,
             formula.named(run.constants),
             reached(run),

@@ -1,31 +1,31 @@
 """The best constants for each lens and formula, and whether to change to them."""
 
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-import numpy as np
-
+from iolopt.calibration.calibrate import best_fit, calibrate
+from iolopt.calibration.calibration import Calibration
 from iolopt.calibration.differences import GroupDifference, find_difference
-from iolopt.calibration.drift import Drift, find_drift
-from iolopt.calibration.fit import Fit, fit_group, prepare_fitting
-from iolopt.calibration.in_use import check_current, every_current, unused_constants
-from iolopt.calibration.practice import find_practice
-from iolopt.calibration.undisclosed import ColumnEstimate, estimate
-from iolopt.calibration.verdict import Verdict
+from iolopt.calibration.drift import Drift
+from iolopt.calibration.in_use import spread_over_lenses
+from iolopt.calibration.unused_settings import unused_settings
 from iolopt.cohort.describe import Description, describe
-from iolopt.cohort.load import Cohort, Group, group_title, split_into_groups
-from iolopt.findings.run import Said
+from iolopt.cohort.groups import split_into_groups
+from iolopt.cohort.load import Cohort
+from iolopt.errors import InputError
 from iolopt.fitting.objectives import OBJECTIVES
 from iolopt.formulas import FORMULAS
 from iolopt.formulas.formula import Formula
 from iolopt.intake.read import Data
-from iolopt.jobs.optimise.results import OptimiseResult, result_of
+from iolopt.jobs.optimise.results import ColumnEstimate, OptimiseResult, WordedVerdict, estimate_of, result_of
+from iolopt.jobs.prepare import Formulas, fitting_cohort, fitting_settings
 from iolopt.jobs.report import Account, Report
-from iolopt.progress import track
 from iolopt.settings import Settings
+from iolopt.settings.constants import check_name
 from iolopt.settings.resolve import Config
-from iolopt.stats.metrics import rms
+from iolopt.wording import sentence
 
 
 @dataclass(frozen=True)
@@ -39,88 +39,73 @@ class Lead:
 @dataclass(frozen=True, kw_only=True)
 class Optimisation(Report):
     command: str = "optimise"
-    results: list[OptimiseResult] = field(default_factory=list)
-    leads: list[Lead] = field(default_factory=list)
-    estimates: list[ColumnEstimate] = field(default_factory=list)
-    drift: list[Drift] = field(default_factory=list)
-    differences: list[GroupDifference] = field(default_factory=list)
-    cohort: list[Description] = field(default_factory=list, repr=False)
+    results: list[OptimiseResult]
+    leads: list[Lead]
+    estimates: list[ColumnEstimate]
+    drift: list[Drift]
+    differences: list[GroupDifference]
+    cohort: list[Description] = field(repr=False)
 
-    def verdicts(self) -> list[tuple[OptimiseResult | ColumnEstimate, Verdict]]:
+    def verdicts(self) -> list[tuple[OptimiseResult | ColumnEstimate, WordedVerdict]]:
         entries: list[OptimiseResult | ColumnEstimate] = [*self.results, *self.estimates]
         return [(entry, entry.verdict) for entry in entries if entry.verdict]
 
-    def lead_verdicts(self) -> list[tuple[OptimiseResult | ColumnEstimate, Verdict]]:
-        leading = {(*lead.group.values(), lead.formula) for lead in self.leads}
-        return [pair for pair in self.verdicts() if (*pair[0].group.values(), pair[0].formula) in leading]
+    def lead_verdicts(self) -> list[tuple[OptimiseResult | ColumnEstimate, WordedVerdict]]:
+        return [(entry, verdict) for entry, verdict in self.verdicts() if entry.calibration.leads]
 
 
-def optimise(
-    data: Data, config: Config = None, *, formulas: Sequence[str | Formula] | None = None, **options: Any
-) -> Optimisation:
+def optimise(data: Data, config: Config = None, *, formulas: Formulas = None, **options: Any) -> Optimisation:
     """Fit each formula's constants to each group of past surgeries.
 
     `config` is a YAML file or a `Settings`, and `options` override its keys. `formulas` holds names and
     any of your own from `black_box`.
     """
-    cohort, settings = prepare_fitting(data, config, formulas, options)
-    check_current(cohort.eyes, settings)
-    run = Optimisation(data=Account.of(cohort.ledger), settings=settings)
-    chosen = cohort.formulas if formulas or settings.formulas else _with_those_in_use(cohort, settings)
-    for group in track("Groups", cohort.groups):
-        _add_group(run, group, chosen)
-    run.data.findings.extend(Said(text=text) for text in unused_constants(cohort.eyes, settings))
-    if settings.group_by:
-        for pooled in split_into_groups(cohort.eyes, replace(settings, group_by=())):
-            _add_difference(run, pooled)
-    return replace(run, data=Account.of(run.data))
+    settings, own = fitting_settings("optimise", config, formulas, options)
+    for name in filter(None, (settings.advice.formula, *(options.get("made_with") or ()))):
+        check_name(name, [*FORMULAS, *settings.predictions, *(formula.name for formula in own)])
+    cohort = fitting_cohort(data, settings, own)
+    if unplaced := spread_over_lenses(cohort.eyes, settings):
+        raise InputError(sentence(unplaced))
+    if not (own or settings.formulas):
+        cohort = _with_those_in_use(cohort, settings)
+    calibrations = calibrate(cohort, settings)
+    for finding in unused_settings(calibrations, cohort.eyes, settings):
+        cohort.ledger.note(finding)
+    return Optimisation(
+        data=Account.of(cohort.ledger),
+        settings=settings,
+        calibrations=calibrations,
+        results=[result_of(one, settings) for one in calibrations if not one.undisclosed],
+        leads=[Lead(one.group, one.formula) for one in calibrations if one.leads],
+        estimates=[estimate_of(one, one.undisclosed, settings) for one in calibrations if one.undisclosed],
+        drift=list({id(one.drift): one.drift for one in calibrations if one.drift}.values()),
+        differences=list(_differences(cohort, calibrations, settings)) if settings.group_by else [],
+        cohort=[describe(group) for group in cohort.groups],
+    )
 
 
-def _with_those_in_use(cohort: Cohort[Formula], settings: Settings) -> list[Formula]:
-    """A clinic that gives constants for a form outside the default five wants that form too."""
+def _with_those_in_use(cohort: Cohort[Formula], settings: Settings) -> Cohort[Formula]:
+    """A clinic that uses a form outside the default five wants that form too."""
     formulas = {formula.name: formula for formula in cohort.formulas}
-    for current in every_current(settings):
-        for formula in filter(None, map(FORMULAS.get, current)):
-            if cohort.eyes.has(formula.needs).any() and not OBJECTIVES[settings.objective].needs_several_constants:
-                formulas.setdefault(formula.name, formula)
-    return list(formulas.values())
+    used = [name for level in settings.every_level() for name in level.current]
+    for formula in filter(None, map(FORMULAS.get, [*used, settings.advice.formula or ""])):
+        if cohort.eyes.has(formula.needs).any() and not OBJECTIVES[settings.objective].needs_several_constants:
+            formulas.setdefault(formula.name, formula)
+    return replace(cohort, formulas=list(formulas.values()))
 
 
-def _add_group(run: Optimisation, group: Group, formulas: Sequence[Formula]) -> None:
-    settings = run.settings
-    fits = [fit_group(group, formula, settings) for formula in formulas]
-    practice = find_practice(group, fits, settings)
-    best = _best(fits)
-    drift = find_drift(best, settings) if best else None
-    recent, recent_fits = group, fits
-    if drift and drift.found:
-        recent = Group(group.labels, group.eyes.take(group.eyes.surgery_date >= np.datetime64(drift.since)))
-        recent_fits = [fit_group(recent, formula, settings) for formula in formulas]
-
-    run.cohort.append(describe(group))
-    for fit, recent_fit in zip(fits, recent_fits, strict=True):
-        run.results.append(result_of(fit, recent_fit, practice, settings))
-        if recent is not group:
-            run.results[-1].flags.insert(0, str(drift))
-    run.estimates.extend(estimate(header, recent, practice, settings) for header in practice.undisclosed)
-    if drift:
-        run.drift.append(drift)
-    if practice.lead:
-        run.leads.append(Lead(group.labels, practice.lead))
-    elif not np.isnan(group.eyes.constant_used).all():
-        run.data.note(Said(text=f"{group_title(group.labels)}: say with --uses whose constant constant_used holds."))
-
-
-def _add_difference(run: Optimisation, pooled: Group) -> None:
-    fits = [result.fit for result in run.results if pooled.labels.items() <= result.group.items()]
-    leads = [lead.formula for lead in run.leads if pooled.labels.items() <= lead.group.items()]
-    chosen = next((fit for fit in fits if fit.formula.name in leads), None) or _best(fits[: len(FORMULAS)]) or fits[0]
-    if difference := find_difference(pooled, chosen.formula, run.settings):
-        run.differences.append(difference)
-
-
-def _best(fits: Sequence[Fit[Formula]]) -> Fit[Formula] | None:
-    """The best-fitting formula among those that cover nearly all the eyes."""
-    most = max(len(fit.eyes) for fit in fits)
-    sound = [fit for fit in fits if not fit.doubts and len(fit.eyes) >= 0.9 * most]
-    return min(sound, key=lambda fit: float(rms(fit.errors)), default=None)
+def _differences(
+    cohort: Cohort[Formula], calibrations: Sequence[Calibration], settings: Settings
+) -> Iterator[GroupDifference]:
+    """Among the groups that share a lens and a biometer, for the leading formula or else the largest group's best."""
+    pools = split_into_groups(cohort.eyes, replace(settings, group_by=()))
+    members = defaultdict(list)
+    for calibration in calibrations:
+        if not calibration.undisclosed:
+            members[tuple(calibration.group[column] for column in pools[0].labels)].append(calibration)
+    for pooled in pools:
+        own = members[tuple(pooled.labels.values())]
+        fits = [calibration.fit for calibration in own[: len(cohort.formulas)]]
+        chosen = next((calibration.fit for calibration in own if calibration.leads), None) or best_fit(fits) or fits[0]
+        if difference := find_difference(pooled, chosen.formula, settings):
+            yield difference

@@ -1,26 +1,42 @@
-"""One formula's constants for one group, with how sure they are and whether to adopt them."""
+"""A calibration as `optimise` reports it."""
 
 from dataclasses import dataclass, field
 
-import numpy as np
-
 from iolopt.arrays import Floats
-from iolopt.calibration.calculator_check import CalculatorCheck
-from iolopt.calibration.fit import Fit, near_zero_power
-from iolopt.calibration.practice import Practice
-from iolopt.calibration.recommendation import Recommendation, recommend
-from iolopt.calibration.typical_eyes import NAMED_LENGTHS, typical_model
-from iolopt.calibration.verdict import Advice, Verdict, keep_or_change, reasons_to_withhold, withheld
-from iolopt.cohort.describe import Ranges, scope
+from iolopt.calibration.calculator_check import cause_of
+from iolopt.calibration.calibration import Calibration, Shift, Undisclosed
+from iolopt.calibration.fit import Fit, Intervals, near_zero_power
+from iolopt.calibration.recommendation import Recommendation
+from iolopt.calibration.stored import Ranges, scope
+from iolopt.calibration.typical_eyes import prediction_margins
+from iolopt.findings import Finding
+from iolopt.findings.calibration import Mismatch
+from iolopt.findings.verdict import Advice, Verdict
 from iolopt.fitting.problem import Solution
-from iolopt.fitting.uncertainty import uncertainty
 from iolopt.formulas.cornea import Cornea
 from iolopt.formulas.formula import Formula
 from iolopt.plain import DETAIL
 from iolopt.settings import Settings
 from iolopt.stats.metrics import Metrics, summarise
+from iolopt.wording import sentence, sentences
+from iolopt.wording.phrases import constants_text, estimate_text
+from iolopt.wording.verdict import advice_sentence, withheld_sentence
 
-Intervals = dict[str, tuple[float, float]]
+
+@dataclass(frozen=True, kw_only=True)
+class WordedVerdict(Verdict):
+    sentence: str
+    reasons: list[str]  # for withholding
+
+
+@dataclass(frozen=True)
+class WordedCheck:
+    column: str
+    eyes: int
+    differing: int  # by more than the tolerance
+    median_difference: float  # the column minus ours
+    cause: Mismatch | None  # None where the two match
+    sentence: str
 
 
 @dataclass(frozen=True)
@@ -61,10 +77,11 @@ class OptimiseResult:
     metrics: Metrics | None
     current: Current | None
     advice: Advice | None
-    verdict: Verdict | None
-    drifted: bool  # the verdict and the recommendation then rest on the eyes since
+    verdict: WordedVerdict | None
+    drifted: bool  # the verdict, the recommendation and the ranges then rest on the eyes since
     recommended: Recommendation | None
-    calculator_checks: list[CalculatorCheck]
+    calculator_checks: list[WordedCheck]
+    findings: list[Finding]
     flags: list[str]
     notes: list[str]
     weak_lenses: list[WeakLenses]
@@ -73,69 +90,105 @@ class OptimiseResult:
     ranges: Ranges
     cornea: Cornea | None
     sum_of_segments: bool
-    fit: Fit[Formula] = field(metadata=DETAIL, repr=False, compare=False)
+    calibration: Calibration = field(metadata=DETAIL, repr=False, compare=False)
+
+    @property
+    def fit(self) -> Fit[Formula]:
+        return self.calibration.fit
 
 
-def result_of(fit: Fit[Formula], recent: Fit[Formula], practice: Practice, settings: Settings) -> OptimiseResult:
-    """`recent` is the fit since a drift, on which the advice rests, or else `fit` itself."""
+@dataclass(frozen=True, kw_only=True)
+class ColumnEstimate:
+    group: dict[str, str]
+    formula: str  # the column's header
+    eyes: int
+    constant: str
+    mm_per_unit: float  # assumed
+    current: float | None
+    estimated: float | None
+    recommended: Recommendation | None
+    shift: Shift | None
+    advice: Advice | None
+    verdict: WordedVerdict | None
+    findings: list[Finding]
+    flags: list[str]
+    notes: list[str]
+    calibration: Calibration = field(metadata=DETAIL, repr=False, compare=False)
+
+
+def result_of(calibration: Calibration, settings: Settings) -> OptimiseResult:
+    fit, today = calibration.fit, calibration.today
     formula, eyes, solution = fit.formula, fit.eyes, fit.solution
-    used, checks = practice.in_use.get(formula.name), practice.checks[formula.name]
-    today = formula.vector(used.today) if used else None
-    held = formula.start if today is None else today
-    mismatches = list(dict.fromkeys([check.sentence for check in checks if check.cause] + practice.wrong_index))
-    # With the wrong cornea or formula, the fitted constant would be wrong in the clinic's calculator too.
-    transfers = not practice.wrong_index and all(check.cause in (None, "another constant") for check in checks)
-    recommended, errors_new = recommend(recent, held, settings) if transfers and not recent.doubts else (None, None)
-
-    verdict = None
-    if today is not None:
-        reasons = recent.doubts + mismatches + reasons_to_withhold(recent.eyes, settings)
-        if reasons or recommended is None or errors_new is None:
-            verdict = withheld(len(recent.eyes), reasons, settings)
-        else:
-            new = formula.text(formula.vector(recommended.constants))
-            verdict = keep_or_change(
-                recent.eyes, recent.problem.errors(today), errors_new, formula.text(today), new, settings
-            )
-    intervals, margins = certainty(fit, settings)
+    held = formula.vector(today) if today else formula.start
     return OptimiseResult(
-        group=fit.group.labels,
+        group=calibration.group,
         formula=formula.name,
         eyes=len(eyes),
         constants=fit.constants,
-        rounded=fit.rounded if transfers else None,
-        intervals=intervals,
-        prediction_margins=margins,
+        rounded=calibration.rounded,
+        intervals=fit.intervals(settings.level),
+        prediction_margins=prediction_margins(fit, settings.level),
         metrics=summarise(fit.errors) if solution else None,
-        current=Current(used.today, summarise(fit.problem.errors(held))) if used and len(eyes) else None,
-        advice=verdict.advice if verdict else None,
-        verdict=verdict,
-        drifted=recent is not fit,
-        recommended=recommended,
-        calculator_checks=checks,
-        flags=list(dict.fromkeys(fit.doubts + mismatches + (verdict.reasons if verdict else []))),
-        notes=formula.notes(eyes),
+        current=Current(today, summarise(fit.problem.errors(held))) if today and len(eyes) else None,
+        advice=calibration.verdict.advice if calibration.verdict else None,
+        verdict=_worded(calibration, settings),
+        drifted=calibration.drifted,
+        recommended=calibration.recommended,
+        calculator_checks=[
+            WordedCheck(check.column, check.eyes, check.differing, check.median, cause_of(check), sentence(check))
+            for check in calibration.checks
+        ],
+        findings=calibration.findings,
+        flags=sentences(calibration.findings),
+        notes=sentences(calibration.notes),
         weak_lenses=_weak_lenses(fit, held) if near_zero_power(eyes) else [],
         solver=_solver_run(settings.solver, solution) if solution else None,
-        **scope(fit),
-        fit=fit,
+        **scope(calibration.basis),
+        calibration=calibration,
     )
 
 
-def certainty(fit: Fit[Formula], settings: Settings) -> tuple[Intervals | None, dict[str, float] | None]:
-    """Each constant's interval, and the margin of the prediction for a short, an average and a long eye."""
-    spread = uncertainty(fit.problem, fit.solution.constants, fit.patient, settings.seed) if fit.solution else None
-    if spread is None or fit.solution is None or not np.isfinite(spread.covariance).all():
-        return None, None
-    constants, half_widths = fit.solution.constants, spread.half_widths(settings.level)
-    ends = zip((constants - half_widths).tolist(), (constants + half_widths).tolist(), strict=True)
-    slopes = typical_model(fit, constants, np.array([*NAMED_LENGTHS.values()])).jacobian(constants)
-    margins = spread.half_widths(settings.level, slopes).tolist()
-    return dict(zip(fit.formula.constant_names, ends, strict=True)), dict(zip(NAMED_LENGTHS, margins, strict=True))
+def estimate_of(calibration: Calibration, column: Undisclosed, settings: Settings) -> ColumnEstimate:
+    today = calibration.today[column.constant] if calibration.today else None
+    known = calibration.recommended is not None
+    return ColumnEstimate(
+        group=calibration.group,
+        formula=calibration.formula,
+        eyes=len(calibration.fit.eyes),
+        constant=column.constant,
+        mm_per_unit=column.mm_per_unit,
+        current=today,
+        estimated=today + column.shift.units if known and today is not None and column.shift else None,
+        recommended=calibration.recommended,
+        shift=column.shift,
+        advice=calibration.verdict.advice if calibration.verdict else None,
+        verdict=_worded(calibration, settings),
+        findings=calibration.findings,
+        flags=sentences(calibration.findings),
+        notes=sentences(calibration.notes),
+        calibration=calibration,
+    )
+
+
+def _worded(calibration: Calibration, settings: Settings) -> WordedVerdict | None:
+    verdict, today, recommended = calibration.verdict, calibration.today, calibration.recommended
+    if verdict is None:
+        return None
+    if verdict.advice == "withheld" or not today or not recommended:
+        text = withheld_sentence(verdict, calibration.reasons, settings)
+    else:
+        now, new = (
+            constants_text(calibration.formula, constants, 2 if calibration.undisclosed else 4)
+            for constants in (today, recommended.constants)
+        )
+        text = advice_sentence(
+            verdict, now, estimate_text(new) if calibration.undisclosed else new, calibration.findings, settings
+        )
+    return WordedVerdict(**vars(verdict), sentence=text, reasons=sentences(calibration.reasons))
 
 
 def _solver_run(name: str, run: Solution) -> SolverRun:
-    return SolverRun(name, run.objective, run.converged, run.stopped, run.iterations, run.evaluations)
+    return SolverRun(name, run.objective, run.converged, run.stopped.value, run.iterations, run.evaluations)
 
 
 def _weak_lenses(fit: Fit[Formula], constants: Floats) -> list[WeakLenses]:

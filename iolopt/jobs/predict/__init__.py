@@ -1,6 +1,7 @@
 """Refractions and lens powers for new eyes."""
 
 from collections import defaultdict
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from math import isnan
 from os import PathLike
@@ -9,20 +10,24 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
 
-from iolopt.calibration.in_use import every_current
+from iolopt.audience import option
 from iolopt.calibration.stored import StoredResult, read_stored, stored_results
-from iolopt.cohort.load import KEPT_APART, Group, group_title
+from iolopt.cohort.groups import Group
 from iolopt.elp.arms import ArmName
 from iolopt.elp.inputs import INPUTS
 from iolopt.errors import InputError
-from iolopt.eyes import Eyes
+from iolopt.eyes import EQUIPMENT, Eyes
+from iolopt.findings import Finding
+from iolopt.findings.jobs import NoConstantsGiven
 from iolopt.intake.ledger import MISSING, Ledger
 from iolopt.intake.read import Data, read_eyes
 from iolopt.jobs.predict.matching import Choices, fitted_by, match_given, match_stored
 from iolopt.jobs.predict.predictor import Predictor
+from iolopt.jobs.prepare import settings_for
 from iolopt.jobs.report import Account, Report
 from iolopt.settings import Settings
 from iolopt.settings.resolve import Config, resolve_settings
+from iolopt.wording import sentence, sentences
 
 if TYPE_CHECKING:
     from iolopt.jobs.elp_ml import Learning
@@ -53,6 +58,7 @@ class Prediction:
     target: float | None
     iol_power: float | None  # exact, for the target
     lenses: list[Lens]  # the half-dioptre lenses on either side of it, the closer to the target first
+    findings: list[Finding]
     flags: list[str]
 
 
@@ -78,32 +84,31 @@ def predict(data: Data, config: Config = None, *, fitted: "Fitted | None" = None
 
     `fitted` is what `optimise` or `elp_ml` returned, or the path of a report.json or model.json.
     """
-    # The configuration may be the one for past surgeries, whose further columns new eyes do not have.
-    settings = replace(resolve_settings(config, **options), predictions=(), group_by=())
+    settings = replace(settings_for("predict", config, options), predictions=(), group_by=())
     if fitted is None:
-        if not any(every_current(settings)):
+        if not any(level.current for level in settings.every_level()):
             raise InputError(
-                "There are no constants to predict with. Give --from report.json, --from model.json, "
-                "or for example --formula srkt --constants A=119.1."
+                f"There are no constants to predict with. Give {option('fitted', 'report.json')}, "
+                f"{option('fitted', 'model.json')}, or the constants in use with {option('current')}."
             )
-        eyes, ledger = _read_new_eyes(data, settings)
+        eyes, ledger = _read_new_eyes(data, settings, options)
         matches = match_given(eyes, settings)
     else:
         if options.get("current"):
             raise InputError("Give either constants or an earlier run to take them from, not both.")
         stored = _stored(fitted)
-        own_columns = tuple(column for column in fitted_by(stored) if column not in KEPT_APART)
+        own_columns = tuple(column for column in fitted_by(stored) if column not in EQUIPMENT)
         settings = replace(settings, group_by=own_columns)
-        eyes, ledger = _read_new_eyes(data, settings)
+        eyes, ledger = _read_new_eyes(data, settings, options)
         matches = match_stored(eyes, stored, settings, ledger.findings)
 
     used: list[ConstantsUsed] = []
     predictions: list[Prediction] = []
     unread = len(ledger.excluded)
     for group, choices in matches:
-        for calculator, able in _serve(group, choices, eyes, ledger):
-            used.append(_used(able, calculator))
-            predictions += _predictions(able, calculator)
+        for predictor, able in _serve(group, choices, eyes, ledger):
+            used.append(_used(able, predictor))
+            predictions += _predictions(able, predictor)
     if not predictions:
         first = ledger.excluded[unread]
         raise InputError(f"No eye can be predicted. In row {first.row}, {first.reason}.")
@@ -119,8 +124,14 @@ def _stored(fitted: Fitted) -> list[StoredResult]:
     return stored_results(fitted.to_dict(), "The optimisation")
 
 
-def _read_new_eyes(data: Data, settings: Settings) -> tuple[Eyes, Ledger]:
-    eyes, ledger = read_eyes(data, settings, ("al", "r"))
+def _read_new_eyes(data: Data, settings: Settings, options: Mapping[str, Any]) -> tuple[Eyes, Ledger]:
+    """They need not have the columns and sheets that the configuration names for past surgeries."""
+
+    def named(own: Settings) -> set[str]:
+        return {*own.sheet, *own.ignore, *(header for headers in own.columns.values() for header in headers)}
+
+    asked_for = resolve_settings(**{key: options.get(key) for key in ("sheet", "ignore", "columns")})
+    eyes, ledger = read_eyes(data, settings, ("al", "r"), may_lack=named(settings) - named(asked_for))
     neither = ~eyes.has(["iol_power"]) & ~eyes.has(["target"])
     if neither.all():
         raise InputError("There is nothing to predict. Add the column iol_power, target or both.")
@@ -128,17 +139,18 @@ def _read_new_eyes(data: Data, settings: Settings) -> tuple[Eyes, Ledger]:
 
 
 def _serve(group: Group, choices: Choices, all_eyes: Eyes, ledger: Ledger) -> list[tuple[Predictor, Group]]:
-    """Each calculator with the eyes that it can serve, once the others have been listed with their reasons."""
+    """Each predictor with the eyes that it can serve, once the others have been listed with their reasons."""
     eyes = group.eyes
     if not choices:
-        reason = f"no constants were given for {group_title(group.labels)}"
+        reason = sentence(NoConstantsGiven(group=group.labels, formula=None))
         ledger.without(eyes, np.ones(len(eyes), dtype=bool), NO_CONSTANTS, reason)
     served = []
     refusals: dict[int, dict[str, tuple[str, str]]] = defaultdict(dict)
     for name, choice in choices.items():
-        if isinstance(choice, str):
+        if isinstance(choice, Finding):
+            reason = sentence(choice)
             for position in range(len(eyes)):
-                refusals[position][name] = NO_CONSTANTS, choice
+                refusals[position][name] = NO_CONSTANTS, reason
             continue
         gaps = {need: np.isnan(INPUTS[need].of(eyes)) for need in choice.needs}
         lacking = np.any(list(gaps.values()), axis=0)
@@ -158,28 +170,34 @@ def _serve(group: Group, choices: Choices, all_eyes: Eyes, ledger: Ledger) -> li
     return served
 
 
-def _check_columns(calculator: Predictor, eyes: Eyes) -> None:
-    if absent := [INPUTS[need] for need in calculator.needs if np.isnan(INPUTS[need].of(eyes)).all()]:
+def _check_columns(predictor: Predictor, eyes: Eyes) -> None:
+    if absent := [INPUTS[need] for need in predictor.needs if np.isnan(INPUTS[need].of(eyes)).all()]:
         raise InputError(
-            f"The model of {calculator.formula.title} needs inputs that no new eye has: "
+            f"The model of {predictor.formula.title} needs inputs that no new eye has: "
             f"{', '.join(f'{entry.label} (column {entry.column})' for entry in absent)}. "
             "Add them, or learn again with fewer 'elp.inputs'."
         )
 
 
-def _used(group: Group, calculator: Predictor) -> ConstantsUsed:
-    formula = calculator.formula
-    constants, notes = formula.named(formula.vector(calculator.constants)), formula.notes(group.eyes)
-    return ConstantsUsed(group.labels, formula.name, calculator.arm, constants, calculator.flags, notes)
+def _used(group: Group, predictor: Predictor) -> ConstantsUsed:
+    formula = predictor.formula
+    constants, notes = formula.named(formula.vector(predictor.constants)), formula.notes(group.eyes)
+    return ConstantsUsed(group.labels, formula.name, predictor.arm, constants, predictor.flags, sentences(notes))
 
 
-def _predictions(group: Group, calculator: Predictor) -> list[Prediction]:
-    eyes, found = group.eyes, calculator.calculate(group.eyes)
+def _predictions(group: Group, predictor: Predictor) -> list[Prediction]:
+    eyes, found = group.eyes, predictor.calculate(group.eyes)
     nearest = zip(found.nearest_powers.T.tolist(), found.nearest_seq.T.tolist(), strict=True)
     lenses = [[] if isnan(powers[0]) else list(map(Lens, powers, refractions)) for powers, refractions in nearest]
     numbers = np.array([eyes.iol_power, found.seq, eyes.target, found.exact_power])
-    columns = [found.arms, *np.where(np.isfinite(numbers), numbers, np.full(1, None)).tolist(), lenses, found.flags]
+    columns = [
+        found.arms,
+        *np.where(np.isfinite(numbers), numbers, np.full(1, None)).tolist(),
+        lenses,
+        found.findings,
+        [sentences(own) for own in found.findings],
+    ]
     return [
-        Prediction(source.file, source.sheet, row, side, group.labels, calculator.formula.name, *values)
+        Prediction(source.file, source.sheet, row, side, group.labels, predictor.formula.name, *values)
         for source, row, side, *values in zip(eyes.source, eyes.row.tolist(), eyes.side, *columns, strict=True)
     ]

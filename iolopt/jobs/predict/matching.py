@@ -1,42 +1,43 @@
 """Which constants or model each group of new eyes may use. One lens's are never used for another."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 
-from iolopt.calibration.in_use import check_current, current_constants
+from iolopt.audience import option
+from iolopt.calibration.in_use import spread_over_lenses, stated_for
 from iolopt.calibration.stored import StoredResult
-from iolopt.cohort.load import Group, group_title, split_into_groups
+from iolopt.cohort.groups import Group, split_into_groups
 from iolopt.errors import InputError
 from iolopt.eyes import Eyes
-from iolopt.findings import Finding
-from iolopt.findings.run import Said
-from iolopt.formulas import formula_named
+from iolopt.findings import Finding, jobs
+from iolopt.formulas import FORMULAS, formula_named
 from iolopt.jobs.predict.predictor import Predictor
 from iolopt.names import name_key
 from iolopt.settings import Settings
-
-MOST_NAMED = 5
+from iolopt.wording import sentence
+from iolopt.wording.phrases import some
 
 # For each formula's name: how to calculate, or why a group's eyes cannot be.
-Choices = dict[str, Predictor | str]
+Choices = dict[str, Predictor | Finding]
 
 
 def match_given(eyes: Eyes, settings: Settings) -> list[tuple[Group, Choices]]:
     """With the constants in the options or the configuration."""
-    check_current(eyes, settings)
+    if unplaced := spread_over_lenses(eyes, settings):
+        raise InputError(sentence(unplaced))
     # Each eye takes its own cornea where it has one, so that no eye's result depends on the others.
     cornea = settings.castrop if eyes.has(["r_back"]).any() else settings.castrop.settled_for(eyes)
     matches = []
     for group in split_into_groups(eyes, settings):
-        given, choices = current_constants(group, settings), Choices()
-        for formula in map(formula_named, settings.formulas or given):
+        given, choices = stated_for(group, settings).current, Choices()
+        for formula in map(formula_named, settings.formulas or filter(FORMULAS.__contains__, given)):
             if formula.name in given:
                 choices[formula.name] = Predictor(
                     replace(formula, cornea=formula.cornea and cornea), given[formula.name]
                 )
             else:
-                choices[formula.name] = f"no {formula.title} constants were given for {group_title(group.labels)}"
+                choices[formula.name] = jobs.NoConstantsGiven(group=group.labels, formula=formula.name)
         matches.append((group, choices))
     return matches
 
@@ -50,29 +51,31 @@ def match_stored(
     eyes: Eyes, stored: Sequence[StoredResult], settings: Settings, notes: list[Finding]
 ) -> list[tuple[Group, Choices]]:
     """With an earlier run's results. What had to be assumed is added to `notes`."""
-    notes += [Said(text=text) for text in _assumptions(eyes, stored)]
+    notes += _assumptions(eyes, stored)
     columns = [column for column in fitted_by(stored) if column in eyes.labels]
     by_labels: dict[tuple[str, ...], list[StoredResult]] = defaultdict(list)
     for result in stored:
         by_labels[_key(result.group, columns)].append(result)
     held = list(dict.fromkeys(result.formula for result in stored))
     if absent := [name for name in settings.formulas if name not in held]:
-        raise InputError(f"The earlier run did not fit {absent[0]}. Choose --formula from: {', '.join(held)}.")
+        raise InputError(
+            f"The earlier run did not fit {absent[0]}. Choose {option('formulas')} from: {', '.join(held)}."
+        )
 
     # Where the run pooled its lenses, its groups do not name them.
-    titles = _some(group_title(_with_lenses(result)) for result in stored)
+    fitted = list({(*result.group.values(),): _with_lenses(result) for result in stored}.values())
     matches = []
     for group in split_into_groups(eyes, replace(settings, group_by=tuple(columns), pool=())):
         own = {result.formula: result for result in by_labels[_key(group.labels, columns)] if _has_lens(result, group)}
-        unknown = f"the earlier run has nothing for {group_title(group.labels)}, only for {titles}"
+        unknown = jobs.GroupNotFitted(group=group.labels, fitted=fitted)
         choices = {name: _choice(own[name], group) if name in own else unknown for name in settings.formulas or held}
         matches.append((group, choices))
     return matches
 
 
-def _assumptions(eyes: Eyes, stored: Sequence[StoredResult]) -> list[str]:
+def _assumptions(eyes: Eyes, stored: Sequence[StoredResult]) -> list[Finding]:
     """A label that only one side has is assumed to agree, as long as there is only one way that it could."""
-    notes = []
+    notes: list[Finding] = []
     for column in dict.fromkeys(["lens", *fitted_by(stored)]):
         fitted = {_with_lenses(result).get(column) for result in stored} - {None}
         if column in eyes.labels or not fitted:
@@ -82,25 +85,24 @@ def _assumptions(eyes: Eyes, stored: Sequence[StoredResult]) -> list[str]:
                 f"The earlier run has constants for each {column}, and the new eyes do not say which is theirs. "
                 f"Add the column {column}."
             )
-        notes.append(f"The new eyes have no {column} column. They were taken to have {_some(map(str, fitted))}.")
+        notes.append(jobs.LabelAssumed(column=column, values=sorted(map(str, fitted))))
     lenses = set(eyes.labels.get("lens", ()))
     if lenses and not any(result.lenses for result in stored):
         if len(lenses) > 1:
             raise InputError(
-                f"The earlier run does not name its lens model, and the new eyes have {len(lenses)}: {_some(lenses)}. "
+                f"The earlier run does not name its lens model, and the new eyes have {len(lenses)}: {some(lenses)}. "
                 "Fit a file with a lens column, or predict one model's eyes."
             )
-        notes.append(f"The earlier run does not name its lens model. It was taken to be {_some(lenses)}.")
+        notes.append(jobs.FittedLensAssumed(lens=lenses.pop()))
     return notes
 
 
-def _choice(result: StoredResult, group: Group) -> Predictor | str:
+def _choice(result: StoredResult, group: Group) -> Predictor | Finding:
     formula = replace(formula_named(result.formula), cornea=result.cornea)
     if result.constants is None or result.rounded is None:
-        reason = f"the earlier fit for {group_title(result.group)} is not to be used"
-        return ". ".join([reason, *(flag.rstrip(".") for flag in result.flags)])
+        return jobs.FitNotUsable(group=result.group, flags=result.flags)
     if formula.cornea and (group.eyes.sum_of_segments != result.sum_of_segments).any():
-        return "the earlier fit used another kind of axial length; check 'sum_of_segments' in the configuration"
+        return jobs.OtherKindOfLength()
     return Predictor(formula, result.constants, result.ranges, result.learned, result.flags)
 
 
@@ -116,9 +118,3 @@ def _has_lens(result: StoredResult, group: Group) -> bool:
 
 def _with_lenses(result: StoredResult) -> dict[str, str]:
     return ({"lens": " or ".join(result.lenses)} if result.lenses else {}) | result.group
-
-
-def _some(names: Iterable[str]) -> str:
-    distinct = sorted({name or "(blank)" for name in names})
-    more = f" and {len(distinct) - MOST_NAMED} more" if len(distinct) > MOST_NAMED else ""
-    return "; ".join(distinct[:MOST_NAMED]) + more

@@ -5,11 +5,11 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from iolopt.arrays import Bools, Floats
-from iolopt.calibration.stored import Learned
-from iolopt.cohort.describe import Ranges
+from iolopt.calibration.stored import Learned, Ranges
 from iolopt.elp.arms import ArmName, Baseline
 from iolopt.elp.inputs import INPUTS, input_values, outside
 from iolopt.eyes import Eyes
+from iolopt.findings import Finding, jobs
 from iolopt.formulas.formula import LensFormula
 
 LENS_STEP = 0.5
@@ -24,7 +24,7 @@ class Calculation:
     exact_power: Floats
     nearest_powers: Floats  # (2, eyes): the lenses on either side of the exact power, the closer to the target first
     nearest_seq: Floats
-    flags: list[list[str]]
+    findings: list[list[Finding]]
 
 
 @dataclass(frozen=True)
@@ -58,40 +58,32 @@ class Predictor:
         order = np.argsort(np.abs(refractions - eyes.target), axis=0)
         powers, refractions = np.take_along_axis(powers, order, 0), np.take_along_axis(refractions, order, 0)
         arms: list[ArmName] = ["original" if fell else self.arm for fell in fallen.tolist()]
-        flags = self._flags(eyes, powers[0], fallen)
-        return Calculation(arms, baseline.optics.refraction(position), exact, powers, refractions, flags)
+        findings = self._findings(eyes, powers[0], fallen)
+        return Calculation(arms, baseline.optics.refraction(position), exact, powers, refractions, findings)
 
     @property
     def _input_ranges(self) -> Ranges:
         """The lens power is not among them, so that an eye's lens position never depends on the lens."""
         return {name: span for name, span in self.ranges.items() if name in INPUTS}
 
-    def _flags(self, eyes: Eyes, nearest_power: Floats, fallen: Bools) -> list[list[str]]:
-        flags: list[list[str]] = [[] for _ in range(len(eyes))]
-        values = input_values(eyes)
-        checks = [
-            (INPUTS[name].label, INPUTS[name].unit, values[name], span) for name, span in self._input_ranges.items()
-        ]
-        if span := self.ranges.get("iol_power"):
-            checks.append(("IOL power", "D", eyes.iol_power, span))
-        for label, unit, own, (low, high) in checks:
-            limits = f"{low:.4g} to {high:.4g} {unit}".strip()
-            for position in np.flatnonzero(outside(own, (low, high))):
-                flags[position].append(f"{label} {own[position]:.4g} is outside the fitted range, {limits}.")
+    def _findings(self, eyes: Eyes, nearest_power: Floats, fallen: Bools) -> list[list[Finding]]:
+        findings: list[list[Finding]] = [[] for _ in range(len(eyes))]
+        values = input_values(eyes) | {"iol_power": eyes.iol_power}
+        for name in (name for name in values if name in self.ranges):
+            low, high = self.ranges[name]
+            for position in np.flatnonzero(outside(values[name], (low, high))):
+                findings[position].append(
+                    jobs.OutsideRange(measure=name, value=float(values[name][position]), low=low, high=high)
+                )
 
-        remarks = [(fallen, "The optimised formula was used in place of the learned lens position.")]
-        if span:
-            unusual = f"The nearest lens is outside the fitted range, {span[0]:g} to {span[1]:g} D."
-            remarks.append((outside(nearest_power, span), unusual))
-        if self.learned:
-            remarks += [
-                (np.isnan(values[name]) & ~fallen, f"{INPUTS[name].label} is missing, and was estimated.")
-                for name in self.learned.position.inputs
-            ]
+        shared: list[tuple[Bools, Finding]] = [(fallen, jobs.FellBackToFormula())]
+        if span := self.ranges.get("iol_power"):
+            shared.append((outside(nearest_power, span), jobs.LensOutsideRange(low=span[0], high=span[1])))
+        for name in self.learned.position.inputs if self.learned else ():
+            shared.append((np.isnan(values[name]) & ~fallen, jobs.InputEstimated(measure=name)))
         if self.formula.cornea and self.formula.cornea.back_ratio == "measured":
-            assumed = "The constants are for measured back radii, and this eye's were assumed."
-            remarks.append((np.isnan(eyes.r_back), assumed))
-        for concerned, remark in remarks:
+            shared.append((np.isnan(eyes.r_back), jobs.BackRadiiMissing()))
+        for concerned, finding in shared:
             for position in np.flatnonzero(concerned):
-                flags[position].append(remark)
-        return flags
+                findings[position].append(finding)
+        return findings

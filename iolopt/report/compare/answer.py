@@ -3,14 +3,14 @@
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from iolopt.cohort.load import group_title
 from iolopt.jobs.compare.results import Comparison, GroupComparison, Ranking, Subgroup
-from iolopt.report.common import ERROR_SIGN, group_column, level_text, metric_columns
+from iolopt.report.common import ERROR_SIGN, group_column, metric_columns
 from iolopt.report.compare.verdict import cost, gross_errors, verdict, why_unranked, zeroing
 from iolopt.report.compare.words import listed, metric_label, metric_words, span, titles, unit
 from iolopt.report.document import Block, Column, Paragraph, Table, columns_of
 from iolopt.settings import Settings
 from iolopt.stats.metric_intervals import SHARES
+from iolopt.wording.phrases import group_title, level_text
 
 GROUPS_IN_FULL = 3
 # Losing more than this share of a group's eyes can change who is in it.

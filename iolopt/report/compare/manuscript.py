@@ -5,7 +5,7 @@ from itertools import accumulate
 from operator import sub
 
 from iolopt.jobs.compare.results import CompareResult, Comparison
-from iolopt.report.common import ERROR_SIGN, cohort_table, constants_text, group_column, level_text, remarks
+from iolopt.report.common import ERROR_SIGN, cohort_table, group_column, remarks
 from iolopt.report.compare.words import (
     ALL_METRICS,
     cell,
@@ -19,6 +19,7 @@ from iolopt.report.compare.words import (
 from iolopt.report.document import Column, Table, columns_of
 from iolopt.stats.metric_intervals import Figures
 from iolopt.stats.paired import TESTED
+from iolopt.wording.phrases import constants_text, level_text
 
 VIEWS: dict[str, tuple[str, Callable[[CompareResult], Figures | None]]] = {
     "as_is": ("Prediction errors as they are", lambda result: result.as_is),

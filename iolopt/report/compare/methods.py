@@ -6,10 +6,10 @@ from iolopt.cohort.screening import LIMIT_IN_SDS, SMALLEST_LIMIT
 from iolopt.fitting.objectives import OBJECTIVES
 from iolopt.intake.ledger import FOLLOW_UP, GROSS_ERROR, LOW_ACUITY
 from iolopt.jobs.compare.results import Comparison
-from iolopt.report.common import level_text
 from iolopt.report.compare.manuscript import exclusion_counts
 from iolopt.report.compare.verdict import gross_errors, subgroup_findings, verdict
 from iolopt.report.compare.words import counted, listed, metric_words
+from iolopt.wording.phrases import level_text
 
 MEASURES = {"al": "axial length", "k": "corneal power (at the index 1.3375)", "acd": "anterior chamber depth"}
 ZEROED_BY = {

@@ -6,13 +6,13 @@ from typing import Any
 
 import numpy as np
 
-from iolopt.cohort.load import group_title
 from iolopt.jobs.compare.results import Comparison, GroupComparison
 from iolopt.report.common import ERROR_SIGN, eye_columns, stacked
 from iolopt.report.compare.manuscript import VIEWS
 from iolopt.report.compare.words import ALL_METRICS
 from iolopt.report.document import Column, Table
 from iolopt.stats.metric_intervals import Figures
+from iolopt.wording.phrases import group_title
 
 NO_INTERVAL = (None, None)
 # The columns of a table, each with its style, or None for text.

@@ -2,12 +2,12 @@
 
 from collections.abc import Iterator
 
-from iolopt.cohort.load import group_title
+from iolopt.audience import option
 from iolopt.jobs.compare.results import CompareResult, GroupComparison, Ranking
-from iolopt.report.common import level_text
 from iolopt.report.compare.words import counted, listed, metric_words, number, span, titles, unit
 from iolopt.settings import Settings
 from iolopt.stats.metric_intervals import SHARES
+from iolopt.wording.phrases import group_title, level_text
 
 
 def verdict(group: GroupComparison, settings: Settings) -> list[str]:
@@ -50,7 +50,8 @@ def cost(group: GroupComparison) -> str | None:
     gaps = "; ".join(f"{listed(names)} could not predict {count}" for count, names in by_count.items())
     return (
         f"Using the same eyes for every formula cost {counted(group.eyes_lost, 'eye')}: {gaps}. "
-        "To keep them, compare fewer with --formula, --prediction or --only-predictions."
+        f"To keep them, compare fewer with {option('formulas')}, {option('predictions')} or "
+        f"{option('only_predictions')}."
     )
 
 

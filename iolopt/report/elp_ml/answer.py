@@ -3,14 +3,15 @@
 from collections.abc import Iterable, Sequence
 from itertools import groupby
 
-from iolopt.cohort.load import group_title
+from iolopt.audience import option
 from iolopt.elp.arms import ARMS, ArmName
 from iolopt.elp.inputs import INPUTS
 from iolopt.jobs.elp_ml import ElpMlSource, Learning, LearningResult
-from iolopt.report.common import constants_text, formula_title, interval_text, level_text, naming
+from iolopt.report.common import interval_text, naming
 from iolopt.report.document import Block, Column, Paragraph, Table, columns_of
 from iolopt.report.elp_ml.rows import ARM_TITLES
 from iolopt.settings.elp import ElpSettings
+from iolopt.wording.phrases import constants_text, formula_title, group_title, level_text
 
 GROUPS_IN_WORDS = 6
 MOST_INPUTS_NAMED = 4
@@ -35,7 +36,7 @@ def answer(run: Learning) -> list[Block]:
     if any(result.recommended for result in run.results):
         blocks += [
             _constants(run.results),
-            Paragraph("For new eyes, give this run's model.json to 'iolopt predict --from'."),
+            Paragraph(f"For new eyes, run predict with {option('fitted', 'model.json')}."),
         ]
     return blocks
 
@@ -99,9 +100,11 @@ def _arms(results: Sequence[LearningResult], settings: ElpSettings) -> Table:
 
 
 def _constants(results: Sequence[LearningResult]) -> Table:
-    enter = [constants_text(result.formula, result.rounded) if result.rounded else "none" for result in results]
+    enter = [
+        constants_text(result.formula, result.to_enter.constants) if result.to_enter else "none" for result in results
+    ]
     notes = dict.fromkeys(f"{formula_title(result.formula)}: {note}" for result in results for note in result.notes)
-    note = "Fitted for zero mean error. A biometer cannot take the learned position."
+    note = "The constants to enter, as from optimise. A biometer cannot take the learned position."
     return Table(
         "The optimised formulas",
         [*naming(results), Column("constants", "Constants", enter)],

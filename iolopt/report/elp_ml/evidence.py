@@ -5,9 +5,10 @@ from collections.abc import Callable, Sequence
 from iolopt.elp.inputs import INPUTS
 from iolopt.elp.trial import Trial
 from iolopt.jobs.elp_ml import LearningResult
-from iolopt.report.common import ERROR_SIGN, eye_columns, formula_title, metric_columns, repeated, stacked
+from iolopt.report.common import ERROR_SIGN, eye_columns, metric_columns, repeated, stacked
 from iolopt.report.document import Column, Table
 from iolopt.report.elp_ml.rows import ARM_TITLES, rows_of
+from iolopt.wording.phrases import formula_title
 
 
 def evidence(results: Sequence[LearningResult]) -> list[Table]:

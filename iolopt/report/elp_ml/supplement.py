@@ -6,9 +6,10 @@ from typing import Any
 from iolopt.elp.arms import LEARNED_ARMS
 from iolopt.elp.tables import LONG, SHORT, Supplement
 from iolopt.jobs.elp_ml import LearningResult
-from iolopt.report.common import ERROR_SIGN, constants_text
+from iolopt.report.common import ERROR_SIGN
 from iolopt.report.document import Column, Table
 from iolopt.report.elp_ml.rows import ARM_TITLES, rows_of
+from iolopt.wording.phrases import constants_text
 
 BEFORE = {"elp_f": "ELP_F", "elp_bc": "ELP_BC", "elp_ml": "ELP_ML"}
 BANDS = {"short": f"below {SHORT:g}", "medium": f"{SHORT:g} to {LONG:g}", "long": f"above {LONG:g}"}

@@ -6,11 +6,10 @@ from itertools import groupby
 import numpy as np
 
 from iolopt.arrays import Floats
-from iolopt.cohort.describe import measure_title
 from iolopt.jobs.bootstrap import Bootstrap, BootstrapResult, margins, percentile_level
 from iolopt.jobs.bootstrap.resampling import METRICS as RESAMPLED_METRICS
 from iolopt.jobs.bootstrap.resampling import TRENDS, Resamples, trend_measures
-from iolopt.report.common import METRICS, formula_title, level_text
+from iolopt.report.common import METRICS
 from iolopt.report.figures.figure import (
     BLUE,
     MOST_POINTS,
@@ -27,6 +26,7 @@ from iolopt.report.figures.figure import (
 )
 from iolopt.settings import Settings
 from iolopt.stats.metrics import quantiles
+from iolopt.wording.phrases import formula_title, level_text, measure_title
 
 Drawn = Sequence[tuple[BootstrapResult, Resamples]]
 

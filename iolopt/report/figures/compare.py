@@ -6,7 +6,7 @@ from itertools import combinations, groupby
 import numpy as np
 
 from iolopt.jobs.compare.results import CompareResult, Comparison, GroupComparison
-from iolopt.report.common import METRICS, level_text
+from iolopt.report.common import METRICS
 from iolopt.report.figures.figure import (
     MOST_ROWS,
     Canvas,
@@ -21,6 +21,7 @@ from iolopt.report.figures.figure import (
     stacked_shares,
 )
 from iolopt.report.figures.swarm import swarm_figures
+from iolopt.wording.phrases import level_text
 
 
 def figures(run: Comparison) -> list[Figure]:

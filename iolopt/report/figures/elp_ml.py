@@ -10,10 +10,10 @@ from iolopt.elp.arms import ARMS, ArmName
 from iolopt.elp.tables import LONG, SHORT
 from iolopt.elp.trial import Outcomes
 from iolopt.jobs.elp_ml import Learning, LearningResult
-from iolopt.report.common import formula_title, level_text
 from iolopt.report.elp_ml.rows import ARM_TITLES
 from iolopt.report.figures.figure import Canvas, Figure, dodged, largest, legend, points_note, scatter
 from iolopt.stats.patients import mean_by_patient
+from iolopt.wording.phrases import formula_title, level_text
 
 Judged = Sequence[tuple[LearningResult, Outcomes]]
 

@@ -7,9 +7,9 @@ from typing import Any, TypeAlias, TypeVar
 import numpy as np
 
 from iolopt.arrays import Floats, Ints
-from iolopt.cohort.load import group_title
 from iolopt.report.document import printable
 from iolopt.stats.metrics import LIMITS, Metrics
+from iolopt.wording.phrases import group_title
 
 # Matplotlib's figure and axes, whose own annotations do not follow `subplots`.
 Canvas: TypeAlias = Any

@@ -7,12 +7,9 @@ import numpy as np
 
 from iolopt.arrays import Floats
 from iolopt.calibration.drift import Drift
-from iolopt.cohort.describe import measure_title
-from iolopt.cohort.load import group_title
 from iolopt.jobs.bootstrap.resampling import TRENDS
 from iolopt.jobs.optimise import Optimisation
 from iolopt.jobs.optimise.results import OptimiseResult
-from iolopt.report.common import formula_title, level_text
 from iolopt.report.figures.figure import (
     BLUE,
     ERROR_LABEL,
@@ -30,12 +27,17 @@ from iolopt.report.figures.figure import (
 )
 from iolopt.stats.patients import mean_by_patient
 from iolopt.stats.trends import line_with_band
+from iolopt.wording.phrases import formula_title, group_title, level_text, measure_title
 
 PERIODS = 12
 
 
 def figures(run: Optimisation) -> list[Figure]:
-    sound = [result for result in run.results if result.rounded and result.intervals]
+    sound = [
+        result
+        for result in run.results
+        if result.fit.rounded and result.intervals and (result.recommended or result.drifted)
+    ]
     groups = [list(results) for _, results in groupby(sound, lambda result: result.group)]
     drawn = list(_constants_by_group(run, groups))
     for results in groups[:MOST_GROUPS]:

@@ -4,11 +4,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from iolopt.cohort.load import group_title
 from iolopt.fitting.objectives import OBJECTIVES
 from iolopt.jobs.compare.results import SolverComparison
-from iolopt.report.common import formula_title
 from iolopt.report.figures.figure import BLUE, GREY, ORANGE, Canvas, Figure, legend, line_style
+from iolopt.wording.phrases import formula_title, group_title
 
 ITERATIONS = (0, 10, 20, 30)
 MOST_PARTICLES = 200

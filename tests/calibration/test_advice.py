@@ -56,7 +56,7 @@ def test_a_change_must_be_both_clear_and_large():
 
 def test_there_is_no_advice_without_current_constants_and_it_is_withheld_below_20_eyes():
     assert api.optimise(EYES).results[0].advice is None
-    result = advised(CLINIC.simulate(19, 1), 118)
+    result = advised(CLINIC.simulate(19, 1), 119.2)
     assert (result.advice, result.recommended) == ("withheld", None)
     assert "Too few eyes" in result.flags[0]
     assert "About 102 eyes would give the offset to within 0.1 D" in result.verdict.sentence
@@ -163,7 +163,7 @@ def test_an_undisclosed_formulas_estimate_zeroes_its_true_mean_error(calculator)
 def test_the_estimate_is_called_one_and_states_its_scale():
     frame = two_periods(srkt, 118.7, 118.7).drop(columns="constant_used")
     arguments = ("optimise", saved(frame), "--prediction", "Planned")
-    run = iolopt(*arguments, "--constants", "Planned:A=118.7")
+    run = iolopt(*arguments, "--made-with", "Planned:A=118.7")
     assert "Change to about A = 119." in run.out
     assert "an estimate" in run.out
     assert "0.62467 mm for each unit" in run.out

@@ -1,0 +1,72 @@
+"""All that is known of one group's constants for one formula."""
+
+from dataclasses import dataclass, field
+
+from iolopt.calibration.calculator_check import CalculatorCheck
+from iolopt.calibration.drift import Drift
+from iolopt.calibration.fit import Fit
+from iolopt.calibration.recommendation import Recommendation
+from iolopt.findings import Finding, Note
+from iolopt.findings.calibration import OnAdvice, OutOfUse
+from iolopt.findings.verdict import Verdict
+from iolopt.formulas.formula import Formula
+
+
+@dataclass(frozen=True)
+class Shift:
+    """The change that zeroes an undisclosed formula's mean error, in three units."""
+
+    dioptres: float
+    mm: float
+    mm_interval: tuple[float, float]
+    units: float
+    units_interval: tuple[float, float]
+
+
+@dataclass(frozen=True)
+class Undisclosed:
+    constant: str
+    mm_per_unit: float  # assumed
+    shift: Shift | None
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Calibration:
+    fit: Fit[Formula]  # to all the group's eyes
+    basis: Fit[Formula]  # to the eyes that hold today: those since a drift, or else all
+    drift: Drift | None
+    leads: bool  # the clinic plans with it, so it alone can raise an alarm
+    today: dict[str, float] | None
+    recommended: Recommendation | None  # None where nothing may be entered
+    verdict: Verdict | None  # None without today's constants
+    reasons: list[Finding]  # for withholding advice
+    findings: list[Finding]
+    notes: list[Note]
+    checks: list[CalculatorCheck] = field(default_factory=list)
+    undisclosed: Undisclosed | None = None  # for a column of predictions, whose fit is a shift of the lens
+
+    @property
+    def group(self) -> dict[str, str]:
+        return self.fit.group.labels
+
+    @property
+    def formula(self) -> str:
+        return self.fit.formula.name
+
+    @property
+    def drifted(self) -> bool:
+        return bool(self.drift and self.drift.found)
+
+    @property
+    def in_use(self) -> bool:
+        return not any(isinstance(finding, OutOfUse) for finding in self.findings)
+
+    @property
+    def rounded(self) -> dict[str, float] | None:
+        """The fit to all eyes as a biometer takes it, unless entering it would be wrong."""
+        return self.fit.rounded if self.recommended and not self.drifted else None
+
+    @property
+    def on_constants(self) -> list[Finding]:
+        """The findings for a command that gives no advice."""
+        return [finding for finding in self.findings if not isinstance(finding, OnAdvice)]

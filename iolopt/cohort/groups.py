@@ -1,0 +1,27 @@
+"""Eyes that share their constants."""
+
+from dataclasses import dataclass
+
+from iolopt.arrays import factorise, positions_by_code
+from iolopt.eyes import EQUIPMENT, Eyes
+from iolopt.settings import Settings
+
+
+@dataclass(frozen=True, eq=False)
+class Group:
+    labels: dict[str, str]
+    eyes: Eyes
+
+
+def split_into_groups(eyes: Eyes, settings: Settings) -> list[Group]:
+    """The largest group comes first."""
+    apart = [name for name in EQUIPMENT if name in eyes.labels and name not in settings.pool]
+    columns = list(dict.fromkeys([*apart, *settings.group_by]))
+    if not columns:
+        return [Group({}, eyes)]
+    codes, keys = factorise(zip(*(eyes.labels[column].tolist() for column in columns), strict=True))
+    groups = [
+        Group(dict(zip(columns, key, strict=True)), eyes if len(keys) == 1 else eyes.take(positions))
+        for key, positions in zip(keys, positions_by_code(codes), strict=True)
+    ]
+    return sorted(groups, key=lambda group: (-len(group.eyes), list(group.labels.values())))

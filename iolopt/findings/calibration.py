@@ -1,0 +1,181 @@
+"""About one group's constants for one formula."""
+
+import datetime
+from typing import Literal, TypeAlias
+
+from iolopt.findings import Finding, Note
+
+Mismatch: TypeAlias = Literal["keratometer index", "another constant", "formula variant"]
+
+
+class OnAdvice(Finding):
+    """It bears on keep or change, and not on the constants themselves."""
+
+
+class TooFewEyes(Finding):
+    eyes: int
+    fewest: int
+
+
+class TooFewPatients(Finding):
+    patients: int
+    fewest: int
+
+
+class NearZeroPower(Finding):
+    limit: float
+
+
+class BlankLens(Finding):
+    pass
+
+
+class NotConverged(Finding):
+    stopped: str
+
+
+class EyesTooAlike(Finding):
+    pass
+
+
+class OnBound(Finding):
+    constant: str
+    low: float
+    high: float
+
+
+class AutomaticRefractions(Finding):
+    automatic: int
+    eyes: int
+
+
+class Drifted(Finding):
+    since: datetime.date
+    dioptres: float
+    p: float
+    eyes: int
+
+
+class UnusualLengths(Finding):
+    shortest: float
+    longest: float
+
+
+class CalculatorDiffers(Finding):
+    column: str
+    formula: str
+    eyes: int
+    differing: int
+    tolerance: float
+    median: float
+    cause: Mismatch
+    indices: tuple[float, float] | None = None  # the one that was read with, and the one that matches
+    constants: dict[str, float] | None = None  # that made the column, if it was one set
+    lengths: tuple[float, float] | None = None  # at which a variant differs
+
+
+class ClearOffset(OnAdvice):
+    dioptres: float
+    interval: tuple[float, float]
+    level: float
+    eyes: int
+
+
+class OffsetFromLengths(OnAdvice):
+    which: str  # short or long
+    edge: float
+    eyes: int
+    dioptres: float
+    others: float
+
+
+class OutOfUse(OnAdvice):
+    kind: str
+    name: str
+    last_surgery: datetime.date | None  # None where the configuration says so
+
+
+class MadeWithUnknown(OnAdvice):
+    column: str
+    constant: str
+
+
+class ChangeUndated(OnAdvice):
+    column: str
+    constant: str
+    made_with: float
+    current: float
+
+
+class EyesUndated(OnAdvice):
+    column: str
+
+
+class CurrentUnknown(OnAdvice):
+    column: str
+    constant: str
+
+
+class UnrecordedChange(OnAdvice):
+    column: str
+    since: datetime.date
+    dioptres: float
+
+
+class ConstantUsedOutOfRange(OnAdvice):
+    constant: str
+    low: float
+    high: float
+    file: str
+    rows: list[int]
+
+
+class CorneaAssumed(Note):
+    cct: float | None  # None where it was measured
+    back_ratio: float | None
+
+
+class DisputedHeight(Note):
+    limit: float
+    disputed: int
+    eyes: int
+
+
+class CalculatorMatches(Note):
+    column: str
+    formula: str
+    eyes: int
+    differing: int
+    tolerance: float
+    median: float
+    other_lens_rows: list[int]
+
+
+class OneConstantForm(Note):
+    constant: str
+    rms: float
+    triplet_rms: float
+
+
+class SlippedPredictions(Note):
+    rows: list[int]
+
+
+class EyesNotCounted(Note):
+    eyes: int
+    weeks: int
+
+
+class RecordShared(Note):
+    pass
+
+
+class RecordTheChange(Note):
+    column: str
+    constant: str
+    value: float
+
+
+class ConstantsShared(Note):
+    lens: str | None
+    biometer: str

@@ -1,0 +1,115 @@
+"""What only one command finds."""
+
+from typing import Literal
+
+from iolopt.findings import Finding, Note
+
+
+class CannotResample(Finding):
+    pass
+
+
+class BootstrapTooNarrow(Finding):
+    fewest: int
+
+
+class RefitsFailed(Finding):
+    refits: int
+
+
+class RefitsOnBound(Finding):
+    refits: int
+
+
+class TooFewResamples(Finding):
+    resamples: int
+    level: float
+
+
+class NotCompared(Finding):
+    because: Literal["no-prediction", "no-shared-eye", "no-fit"]
+
+
+class TooFewToCompare(Finding):
+    fewest_eyes: int
+    fewest_patients: int
+
+
+class ZeroingFlatters(Finding):
+    which: Literal["short", "long"]
+    median_al: float
+
+
+class NotZeroed(Finding):
+    pass
+
+
+class ImplausibleMean(Finding):
+    dioptres: float
+
+
+class CopyOfOutcome(Finding):
+    pass
+
+
+class DominantErrors(Finding):
+    limit: float
+    rows: dict[str, list[int]]  # by file
+
+
+class TooFewToLearn(Finding):
+    part: Literal["training", "held-out"]
+    patients: int
+    fewest: int
+
+
+class OutsideRange(Finding):
+    measure: str
+    value: float
+    low: float
+    high: float
+
+
+class LensOutsideRange(Finding):
+    low: float
+    high: float
+
+
+class FellBackToFormula(Finding):
+    pass
+
+
+class InputEstimated(Finding):
+    measure: str
+
+
+class BackRadiiMissing(Finding):
+    pass
+
+
+class LabelAssumed(Note):
+    column: str
+    values: list[str]
+
+
+class FittedLensAssumed(Note):
+    lens: str
+
+
+class NoConstantsGiven(Finding):
+    group: dict[str, str]
+    formula: str | None
+
+
+class GroupNotFitted(Finding):
+    group: dict[str, str]
+    fitted: list[dict[str, str]]
+
+
+class FitNotUsable(Finding):
+    group: dict[str, str]
+    flags: list[str]  # as the earlier run worded them
+
+
+class OtherKindOfLength(Finding):
+    pass

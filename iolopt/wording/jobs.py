@@ -1,0 +1,112 @@
+"""Sentences about what only one command finds."""
+
+from iolopt.audience import option
+from iolopt.elp.inputs import INPUTS
+from iolopt.eyes import MEASURES
+from iolopt.findings import Finding, jobs
+from iolopt.names import named_rows
+from iolopt.wording.phrases import formula_title, group_title, level_text, some
+
+NOT_COMPARED = {
+    "no-prediction": "It has no prediction for any eye of this group, and was not compared.",
+    "no-shared-eye": "No eye has a prediction from every formula.",
+    "no-fit": "It could not be fitted to the eyes that all formulas share, and was not compared.",
+}
+
+
+def sentence(it: Finding) -> str | None:
+    return _predict(it) or _bootstrap(it) or _compare(it) or _elp_ml(it)
+
+
+def _bootstrap(it: Finding) -> str | None:
+    match it:
+        case jobs.CannotResample():
+            return "There are too few patients or sound refits to resample."
+        case jobs.BootstrapTooNarrow():
+            return (
+                f"Below {it.fewest} eyes the bootstrap is too narrow. The constants' intervals were widened "
+                "to those of optimise; the other intervals are not to be relied on."
+            )
+        case jobs.RefitsFailed():
+            return f"{it.refits} refits failed and were left out, so the intervals may be too narrow."
+        case jobs.RefitsOnBound():
+            return f"{it.refits} refits ended on a bound, which cuts the intervals short. Widen 'bounds'."
+        case jobs.TooFewResamples():
+            return (
+                f"{it.resamples} resamples are too few for {level_text(it.level)}s. Raise "
+                f"{option('bootstrap.resamples')}."
+            )
+    return None
+
+
+def _compare(it: Finding) -> str | None:
+    match it:
+        case jobs.NotCompared():
+            return NOT_COMPARED[it.because]
+        case jobs.TooFewToCompare():
+            return (
+                f"Too few eyes to compare formulas: intervals, tests and a ranking need {it.fewest_eyes} eyes "
+                f"of at least {it.fewest_patients} patients."
+            )
+        case jobs.ZeroingFlatters():
+            return (
+                f"These are mostly {it.which} eyes (median AL {it.median_al:.1f} mm). Zeroing and fitting flatter the "
+                "formulas here: they remove the very offset that a formula has in such eyes with its usual constants. "
+                "Compare them as a subgroup of all the lens's eyes, if you can."
+            )
+        case jobs.NotZeroed():
+            return "Its mean error could not be zeroed within the bounds of its constants."
+        case jobs.ImplausibleMean():
+            return f"Its mean error is {it.dioptres:+.2f} D. Check that the column holds predicted refractions."
+        case jobs.CopyOfOutcome():
+            return "It follows the outcome more closely than any calculator can. Check that it is not a copy of it."
+        case jobs.DominantErrors():
+            rows = "; ".join(f"{file}, {named_rows(own)}" for file, own in it.rows.items())
+            return (
+                f"The error in {rows}, is above {it.limit:g} D. It weighs on the RMS error and SD, and weakens their "
+                "tests. Check the row."
+            )
+    return None
+
+
+def _elp_ml(it: Finding) -> str | None:
+    if isinstance(it, jobs.TooFewToLearn):
+        purpose = "learn from" if it.part == "training" else "test on"
+        return f"Too few patients to {purpose}: {it.patients}, and it takes at least {it.fewest}."
+    return None
+
+
+def _predict(it: Finding) -> str | None:
+    """Those without a full stop are an eye's reason to be left out."""
+    match it:
+        case jobs.OutsideRange():
+            measure = INPUTS.get(it.measure) or MEASURES[it.measure]
+            limits = f"{it.low:.4g} to {it.high:.4g} {measure.unit}".strip()
+            return f"{measure.label} {it.value:.4g} is outside the fitted range, {limits}."
+        case jobs.LensOutsideRange():
+            return f"The nearest lens is outside the fitted range, {it.low:g} to {it.high:g} D."
+        case jobs.FellBackToFormula():
+            return "The optimised formula was used in place of the learned lens position."
+        case jobs.InputEstimated():
+            return f"{INPUTS[it.measure].label} is missing, and was estimated."
+        case jobs.BackRadiiMissing():
+            return "The constants are for measured back radii, and this eye's were assumed."
+        case jobs.LabelAssumed():
+            return f"The new eyes have no {it.column} column. They were taken to have {some(it.values)}."
+        case jobs.FittedLensAssumed():
+            return f"The earlier run does not name its lens model. It was taken to be {some([it.lens])}."
+        case jobs.NoConstantsGiven():
+            return (
+                f"no {f'{formula_title(it.formula)} ' if it.formula else ''}constants were given for "
+                f"{group_title(it.group)}"
+            )
+        case jobs.GroupNotFitted():
+            return (
+                f"the earlier run has nothing for {group_title(it.group)}, only for {some(map(group_title, it.fitted))}"
+            )
+        case jobs.FitNotUsable():
+            refusal = f"the earlier fit for {group_title(it.group)} is not to be used"
+            return ". ".join([refusal, *(flag.rstrip(".") for flag in it.flags)])
+        case jobs.OtherKindOfLength():
+            return "the earlier fit used another kind of axial length; check 'sum_of_segments' in the configuration"
+    return None

@@ -1,0 +1,63 @@
+"""Keep or change, in a plain sentence."""
+
+from collections.abc import Sequence
+
+from iolopt.findings import Finding
+from iolopt.findings.calibration import ClearOffset, OffsetFromLengths, UnusualLengths
+from iolopt.findings.verdict import ExpectedGain, Verdict
+from iolopt.settings import Settings
+from iolopt.wording import sentence
+from iolopt.wording.phrases import lengths_text, offset_text
+
+
+def withheld_sentence(verdict: Verdict, reasons: Sequence[Finding], settings: Settings) -> str:
+    """A clear offset comes first, since it is what someone must act on."""
+    first = [sentence(reason) for reason in reasons if isinstance(reason, ClearOffset)]
+    parts = [*first, "No new constant yet." if first else "No advice."]
+    if (offset := verdict.offset) and not first:
+        parts.append(f"Eyes end {offset_text(offset.dioptres, offset.interval, settings.level, offset.eyes)}.")
+    parts += [sentence(reason) for reason in reasons if not isinstance(reason, ClearOffset)]
+    return " ".join([*parts, *_more_eyes(verdict, settings)])
+
+
+def advice_sentence(verdict: Verdict, now: str, new: str, findings: Sequence[Finding], settings: Settings) -> str:
+    """`now` and `new` are the constants in words."""
+    offset, gain = verdict.offset, verdict.gain
+    assert offset is not None and gain is not None
+    scope = "".join(
+        f", for {lengths_text(it.shortest, it.longest)}" for it in findings if isinstance(it, UnusualLengths)
+    )
+    seen = (
+        "With today's constants, eyes end "
+        f"{offset_text(offset.dioptres, offset.interval, settings.level, offset.eyes)}."
+    )
+    if verdict.advice == "change":
+        slopes = ["They err with the eye's length or depth, which new slopes mend."] * (verdict.because == "slopes")
+        return " ".join([f"Change to {new}{scope}.", seen, *slopes, _expectation(gain)])
+    prospect = "New constants would gain nothing on new patients." if _gain(gain) < 0.005 else _expectation(gain)
+    why = {
+        "small": f"That is under the {settings.advice.threshold:g} D that would matter. {prospect}",
+        "chance": f"That could be chance. {prospect}",
+        "no-gain": "New constants would leave most of that, or do no better on new patients.",
+        "lengths": "".join(sentence(it) for it in findings if isinstance(it, OffsetFromLengths)),
+    }
+    return " ".join([f"Keep {now}{scope}.", seen, why[str(verdict.because)], *_more_eyes(verdict, settings)])
+
+
+def _gain(gain: ExpectedGain) -> float:
+    return gain.mae_now - gain.mae_new
+
+
+def _expectation(gain: ExpectedGain) -> str:
+    places = 2 if _gain(gain) >= 0.01 else 3
+    return (
+        f"On new patients, a change should take the mean absolute error from {gain.mae_now:.{places}f} to "
+        f"{gain.mae_new:.{places}f} D, and the eyes within 0.5 D from {100 * gain.within_half_now:.0f} to "
+        f"{100 * gain.within_half_new:.0f} %."
+    )
+
+
+def _more_eyes(verdict: Verdict, settings: Settings) -> list[str]:
+    if verdict.eyes_needed is None or verdict.eyes_needed <= (verdict.offset.eyes if verdict.offset else 0):
+        return []
+    return [f"About {verdict.eyes_needed} eyes would give the offset to within {settings.advice.precision:g} D."]
