@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from iolopt.arrays import Floats, Ints, factorise, positions_by_code
+from iolopt.audience import option
 from iolopt.cohort.robust_fit import robust_sd
 from iolopt.cohort.screening import Judgement
 from iolopt.errors import InputError
@@ -24,20 +25,19 @@ REVERSED_T, REVERSED_CORRELATION = -4.0, -0.3
 WIDEST_REFRACTION = 3.0  # D; beyond it, a few gross errors would decide a correlation
 DEEPEST_ACD, THINNEST_LT = 4.1, 3.7  # the medians of any clinic lie inside these
 
-OTHER_COLUMN = "Name the measured refraction after surgery with --column seq=HEADER."
 SWAPPED = "ACD and LT look swapped or shifted: most chambers are deeper than the lens is thick. Check their headers."
-TARGET = f"The outcome looks like the target refraction, and not like a measured one. {OTHER_COLUMN}"
+TARGET = "The outcome looks like the target refraction, and not like a measured one."
 REVERSED = (
     "The sign of the outcome looks reversed: the more myopic an eye was meant to be, the more hyperopic it is "
     "recorded. Myopia must be negative."
 )
 SCATTERED = (
     "The outcome scatters by {:.1f} D (robust SD) around the best formula, where 0.3 to 0.6 D is usual. It looks "
-    "like the refraction before surgery, or else the columns or rows are shifted. " + OTHER_COLUMN
+    "like the refraction before surgery, or else the columns or rows are shifted."
 )
 PREDICTED = (
     "A formula matches the outcome to {:.2f} D (rms), closer than a refraction can be measured. The outcome looks "
-    "like a prediction or the target. " + OTHER_COLUMN
+    "like a prediction or the target."
 )
 
 
@@ -55,7 +55,9 @@ def check_whole_file(eyes: Eyes, group: Ints, judged: Sequence[Judgement], setti
     for where, own in parts:
         for name, finding in _suspicions(eyes.take(own) if where else eyes, errors[:, own], freedom[:, own]):
             if name not in settings.confirm:
-                raise InputError(f"{where}{finding} If the data is right, give --confirm {name}.")
+                other = f" Name the measured refraction after surgery with {option('columns', {'seq': 'HEADER'})}."
+                remedy = "" if name in ("columns", "sign") else other
+                raise InputError(f"{where}{finding}{remedy} If the data is right, give {option('confirm', name)}.")
 
 
 def _suspicions(eyes: Eyes, errors: Floats, freedom: Floats) -> Iterator[tuple[str, str]]:

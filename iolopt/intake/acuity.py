@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from iolopt.arrays import Floats
+from iolopt.audience import option
 from iolopt.errors import InputError
 from iolopt.intake.numbers import UNREADABLE, number
 from iolopt.intake.sheets import Cells
@@ -31,7 +32,7 @@ def read_acuity(cells: Cells, scale: str | None) -> tuple[Floats, str]:
     if scale is None:
         raise InputError(
             f"The acuities in '{cells.header}' have no scale, and 0.1 is good as logMAR but poor as a decimal. "
-            "Give --acuity-scale decimal, logmar or letters."
+            f"Give {option('acuity_scale', 'decimal')}, logmar or letters."
         )
     logmar = np.clip((85 - bare) / 50 if scale == "letters" else bare, -1, 4)
     return np.where(np.isnan(bare), notation, bare if scale == "decimal" else 10**-logmar), scale

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from iolopt.arrays import Bools, Floats, factorise
+from iolopt.audience import option
 from iolopt.errors import InputError
 from iolopt.eyes import MEASURES, Eyes
 from iolopt.findings.data import KeratometerIndexUsed, RadiiPreferred, SumOfSegments, UnknownEyeCode
@@ -91,11 +92,11 @@ def _radii(records: Records, settings: Settings, needed: bool, ledger: Ledger) -
     if needed and unknown.sum() > FEW_WITHOUT_INDEX * np.count_nonzero(only_k | ~np.isnan(r1)):
         raise InputError(
             "K values need the keratometer index of the device that measured them; the wrong one costs 0.5 D. "
-            "Give --keratometer-index, or one for each device under 'biometers' in a configuration. "
-            "The usual values are 1.3375 and 1.332."
+            f"Give {option('keratometer_index')}, or one for each device under 'biometers' in a "
+            "configuration. The usual values are 1.3375 and 1.332."
         )
     if needed:
-        records.mark(MISSING, unknown, "it has K values but no keratometer index (see --keratometer-index)")
+        records.mark(MISSING, unknown, f"it has K values but no keratometer index (see {option('keratometer_index')})")
     if used := np.unique(index[only_k & ~unknown]).tolist():
         ledger.note(KeratometerIndexUsed(indices=used))
 

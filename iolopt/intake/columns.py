@@ -7,9 +7,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from iolopt.audience import option
 from iolopt.errors import InputError, suggestion
 from iolopt.intake import spellings
-from iolopt.intake.headers import BEFORE_SURGERY, BIOMETRY, OUTCOME, POWER, REFRACTION, Header, read_header
+from iolopt.intake.headers import BIOMETRY, OUTCOME, POWER, REFRACTION, Header, read_header
 from iolopt.intake.marks import MARKING, holds_measurements
 from iolopt.intake.numbers import UNREADABLE, number, refraction
 from iolopt.intake.sheets import Cells, Sheet
@@ -29,8 +30,8 @@ class FileColumn(NamedTuple):
     header: Header
     chosen: bool = False  # by the user
 
-    def unused(self, note: str) -> "FileColumn":
-        return self._replace(header=self.header._replace(name=None, note=note, doubtful=False))
+    def unused(self, aside: str, other: str = "") -> "FileColumn":
+        return self._replace(header=self.header._replace(name=None, aside=aside, other=other, doubtful=False))
 
 
 def find_column(sheet: Sheet, header: str) -> Cells | None:
@@ -52,7 +53,7 @@ def column_named(name: str, sheet: Sheet, columns: Sequence[FileColumn]) -> File
 def check_named_columns(sheets: Sequence[Sheet], settings: Settings, may_lack: Collection[str]) -> None:
     for name in settings.columns:
         if name not in spellings.COLUMNS:
-            raise InputError(f"--column cannot set '{name}'. {suggestion(name, spellings.COLUMNS)}")
+            raise InputError(f"{option('columns')} cannot set '{name}'. {suggestion(name, spellings.COLUMNS)}")
     groups = [*settings.columns.values(), *([header] for header in (*settings.predictions, *settings.ignore))]
     for headers in groups:
         if not any(
@@ -80,8 +81,8 @@ def identify(sheet: Sheet, settings: Settings) -> list[FileColumn]:
         winner = _winner(sheet, name, [columns[position] for position in positions])
         for position in positions:
             if columns[position] is not winner:
-                note = f"'{winner.cells.header}' was read instead" if winner else f"it could be {name}: see --column"
-                columns[position] = columns[position].unused(note)
+                why = ("rival", winner.cells.header) if winner else ("undecided", name)
+                columns[position] = columns[position].unused(*why)
     _check_timing(sheet, columns)
     return columns
 
@@ -102,12 +103,12 @@ def _check_timing(sheet: Sheet, columns: Sequence[FileColumn]) -> None:
         elif name == "cylinder" and bare and not (before and before.header.name == "sphere"):
             if any(other.header.name == "sphere" for other in later):
                 doubt = "does not say that it is from after surgery, as the sphere does"
-        elif name == "acuity" and bare and any("acuity=" in other.header.note for other in later):
+        elif name == "acuity" and bare and any(other.header.aside == "maybe-acuity" for other in later):
             doubt = "may be from before surgery, since another column is the acuity after it"
         if doubt:
             raise InputError(
                 f"In {sheet.source}, '{header}' {doubt}. Name the right column, or confirm this one, "
-                f'as in --column "{name}={header}".'
+                f"as in {option('columns', {name: header})}."
             )
 
 
@@ -129,7 +130,7 @@ def _by_values(column: FileColumn, from_biometer: bool) -> FileColumn:
     """Some headers mean one thing or another, and the values tell which."""
     cells, header = column.cells, column.header
     if from_biometer and header.name in REFRACTION and "after" not in header.qualifiers:
-        return column.unused(BEFORE_SURGERY)
+        return column.unused("before")
     if header.name == "biometer" and _names_lenses(cells):
         return FileColumn(cells, Header())
     if header.name == "unsuitable" and holds_measurements(cells):
@@ -146,7 +147,7 @@ def _by_values(column: FileColumn, from_biometer: bool) -> FileColumn:
         return FileColumn(cells, header._replace(name="iol_power")) if is_power else column
     key = word_key(cells.header)
     if key == "se" and numeric and np.median(numbers) > 30:
-        return column.unused("by its size, the cornea's mean power")
+        return column.unused("corneal-power")
     if key == "n":
         numeric = numeric and 1.3 <= np.median(numbers) <= 1.4
     return FileColumn(cells, Header()) if not numeric and (header.doubtful or key in ("n", "rx")) else column
@@ -179,18 +180,18 @@ def _with_choices(sheet: Sheet, columns: list[FileColumn], settings: Settings) -
         if own or NO_COLUMN in headers:
             for position, column in enumerate(columns):
                 if column.header.name in (displaced if own else (name,)) and not column.chosen:
-                    columns[position] = column.unused("set aside by --column")
+                    columns[position] = column.unused("displaced")
         for position in own:
             header = read_header(columns[position].cells.header)
             # An automatic refraction stays one when it is chosen.
             header = header._replace(
-                name=header.name if header.name == f"auto_{name}" else name, note="", doubtful=False
+                name=header.name if header.name == f"auto_{name}" else name, aside="", doubtful=False
             )
             columns[position] = FileColumn(columns[position].cells, header, chosen=True)
-    for headers, note in ((settings.predictions, "a prediction"), (settings.ignore, "ignored on request")):
+    for headers, aside in ((settings.predictions, "prediction"), (settings.ignore, "ignored")):
         for position in positions(headers):
-            if not columns[position].chosen and (note != "a prediction" or columns[position].header.name != "target"):
-                columns[position] = columns[position].unused(note)._replace(chosen=True)
+            if not columns[position].chosen and (aside != "prediction" or columns[position].header.name != "target"):
+                columns[position] = columns[position].unused(aside)._replace(chosen=True)
     return columns
 
 
@@ -221,7 +222,7 @@ def _winner(sheet: Sheet, name: str, rivals: list[FileColumn]) -> FileColumn | N
     what = "the refraction after surgery" if name in OUTCOME else "the implanted power" if name in POWER else name
     raise InputError(
         f"In {sheet.source}, {' and '.join(headers)} could each be {what}. "
-        f'Say which, as in --column "{name}={rivals[-1].cells.header}".'
+        f"Say which, as in {option('columns', {name: rivals[-1].cells.header})}."
     )
 
 

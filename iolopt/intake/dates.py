@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from iolopt.arrays import Dates
+from iolopt.audience import option
 from iolopt.errors import InputError
 from iolopt.findings.data import UnclearDates
 from iolopt.intake.headers import DATES, read_header
@@ -53,19 +54,19 @@ def shared_orders(sheets: Sequence[Sheet]) -> list[DateOrder | None]:
     return [min(shown[layout]) if len(shown[layout]) == 1 else None for layout in layouts]
 
 
-def chosen_day(value: str | datetime.date, option: str, order: DateOrder | None) -> np.datetime64:
+def chosen_day(value: str | datetime.date, key: str, order: DateOrder | None) -> np.datetime64:
     """A date, a month, a year or a time before today. For --until, a month or a year ends on its last day."""
     written = text(value)
     if re.fullmatch(r"\d{4}(-(0[1-9]|1[0-2]))?", written):
         period = np.datetime64(written)
-        return _last_day(period) if option == "until" else period.astype("datetime64[D]")
+        return _last_day(period) if key == "until" else period.astype("datetime64[D]")
     span = r"(?:the )?(?:last |past )?(\d{1,4})? ?(d|days?|w|weeks?|m|months?|y|years?)(?: ago)?|today"
     if found := re.fullmatch(span, plain(written)):
         return _before_today(int(found[1] or 1), found[2][0]) if found[2] else _before_today(0, "d")
-    (day,), doubt = read_dates(Cells(f"--{option}", [written], np.zeros(1, dtype=np.intp)), order)
+    (day,), doubt = read_dates(Cells(key, [written], np.zeros(1, dtype=np.intp)), order)
     if np.isnat(day):
         problem = "could have the day or the month first" if doubt else "is not a date"
-        raise InputError(f"--{option} '{written}' {problem}. Write it like 2025-03-31, 2025-03 or '12 months'.")
+        raise InputError(f"{option(key)} '{written}' {problem}. Write it like 2025-03-31, 2025-03 or '12 months'.")
     return day
 
 

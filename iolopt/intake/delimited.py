@@ -7,6 +7,7 @@ from itertools import islice
 
 from charset_normalizer import from_bytes
 
+from iolopt.audience import option
 from iolopt.errors import InputError
 from iolopt.eyes import Source
 from iolopt.intake.limits import check_limit
@@ -24,7 +25,9 @@ def read_delimited(name: str, content: bytes, encoding: str | None, given: Colle
     matches = () if encoding else from_bytes(content, cp_isolation=ENCODINGS, threshold=1)
     possible = [encoding] if encoding else [match.encoding for match in matches]
     if not possible:
-        raise InputError(f"{name} is neither a workbook nor text in a usual encoding. Give --encoding, as in cp1251.")
+        raise InputError(
+            f"{name} is neither a workbook nor text in a usual encoding. Give {option('encoding')}, as in cp1251."
+        )
     try:
         layouts = {own: _delimiter(name, _lines(content, own), given) for own in possible}
         encoding = max(layouts, key=lambda own: (own == "utf_8" and layouts[own][0] > 0, layouts[own][0]))
@@ -34,7 +37,9 @@ def read_delimited(name: str, content: bytes, encoding: str | None, given: Colle
     except LookupError:
         raise InputError(f"There is no encoding '{possible[0]}'. Examples are utf-8, cp1250 and cp1251.") from None
     except UnicodeError:
-        raise InputError(f"{name} is not text in the encoding {possible[0]}. Give another --encoding.") from None
+        raise InputError(
+            f"{name} is not text in the encoding {possible[0]}. Give another {option('encoding')}."
+        ) from None
     except csv.Error:
         raise InputError(
             f"{name} has a quotation mark that is not closed, in line {reader.line_num} or above it, or is cut "

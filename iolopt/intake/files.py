@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from iolopt.audience import option
 from iolopt.errors import InputError, suggestion
 from iolopt.eyes import Source
 from iolopt.findings.data import EncodingChosen, FileIsOpen, FilePassedOver, OneSheetRead
@@ -27,10 +28,13 @@ WORKBOOK_SIGNATURES = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 LOCK_PREFIXES = ("~$", ".~lock.")
 BLANK_BYTES = b" \t\r\n\x00\xef\xbb\xbf\xff\xfe"  # with those of a byte order mark
 OUR_OWN_TABLES = ["file", "sheet", "row"]
-HEADER_ADVICE = (
-    "Put one row of headers above the eyes, such as al, k1, k2, iol_power and seq, or name yours with "
-    "--column NAME=HEADER. For a text file, check --encoding too."
-)
+
+
+def _header_advice() -> str:
+    return (
+        "Put one row of headers above the eyes, such as al, k1, k2, iol_power and seq, or name yours with "
+        f"{option('columns', {'NAME': 'HEADER'})}. For a text file, check {option('encoding')} too."
+    )
 
 
 def read_paths(paths: Sequence[Path], settings: Settings, ledger: Ledger, may_lack: Collection[str]) -> list[Sheet]:
@@ -53,13 +57,14 @@ def read_paths(paths: Sequence[Path], settings: Settings, ledger: Ledger, may_la
             continue
         problem = f"{name} has no rows under its header." if found else f"No row of {name} names its columns."
         if len(files) == 1 or (path in paths and not found):
-            raise InputError(f"{problem} {'Export it again, or choose another --sheet.' if found else HEADER_ADVICE}")
+            remedy = f"Export it again, or choose another {option('sheet')}." if found else _header_advice()
+            raise InputError(f"{problem} {remedy}")
         ledger.note(FilePassedOver(file=name))
     for title in settings.sheet:
         if titles and title not in may_lack and name_key(title) not in map(name_key, titles):
             raise InputError(f"There is no sheet '{title}'. {suggestion(title, titles)}")
     if not tables:
-        raise InputError(f"None of the {len(files)} files holds a table of eyes. {HEADER_ADVICE}")
+        raise InputError(f"None of the {len(files)} files holds a table of eyes. {_header_advice()}")
     return tables
 
 
@@ -71,7 +76,7 @@ def read_frame(frame: "pd.DataFrame", settings: Settings, ledger: Ledger) -> She
             labels.append(text(name))
             series.append(frame.index.get_level_values(level).to_series())
     if not header_score(labels, _given_headers(settings)):
-        raise InputError(f"The DataFrame's columns were not recognised. {HEADER_ADVICE}")
+        raise InputError(f"The DataFrame's columns were not recognised. {_header_advice()}")
     columns = []
     for header, values in zip(distinct_headers(labels), series, strict=True):
         try:
@@ -161,6 +166,6 @@ def _unambiguous(name: str, tables: list[Sheet], settings: Settings) -> list[She
     if not whole and sum("al" in names for names in named) == 1:
         return tables
     raise InputError(
-        f"{name} has eyes on {len(tables)} sheets: {', '.join(titles)}. Choose one with --sheet, "
-        "or repeat --sheet to read several together."
+        f"{name} has eyes on {len(tables)} sheets: {', '.join(titles)}. Choose one with {option('sheet')}, "
+        "or name several to read them together."
     )

@@ -17,8 +17,6 @@ OUTCOME = (*REFRACTION, "auto_seq", "auto_sphere", "auto_cylinder")
 NUMERIC = (*BIOMETRY, *POWER, *OUTCOME, "target")
 DATES = ("surgery_date", "biometry_date", "refraction_date")
 
-BEFORE_SURGERY = "from before surgery"
-PLANNED = "planned or predicted"
 TIME_UNITS = {"days": 1, "weeks": 7, "months": 30.4}
 LONGEST_HEADER = 120
 BRACKETS = r"[(\[{（【]([^)\]}）】]*)[)\]}）】]"
@@ -27,16 +25,18 @@ VISIT = r"(?:at)?(?:\d{1,2}(?:days?|w|wks?|weeks?|m|mo|mos|months?|y|years?)|(?:
 
 class Header(NamedTuple):
     name: str | None = None  # a key of COLUMNS or IDENTIFYING
-    note: str = ""  # why a known column is not used, or the condition that it marks
+    aside: str = ""  # the code of why a known column is not used
     qualifiers: frozenset[str] = frozenset()
     unit: str | None = None
     side: str | None = None
     keratometer_index: float | None = None
     doubtful: bool = False  # it only resembles a spelling
+    other: str = ""  # the header or name that `aside` speaks of
+    condition: str = ""  # that it marks
 
     @property
     def known(self) -> bool:
-        return bool(self.name or self.note) and not self.doubtful
+        return bool(self.name or self.aside) and not self.doubtful
 
 
 @lru_cache(maxsize=4096)
@@ -126,19 +126,19 @@ def _meaning(header: Header) -> Header:
     if name == "seq" and qualifiers & {"planned", "predicted"} == {"planned"}:
         return header._replace(name="target")
     if name in (*BIOMETRY, *POWER, *OUTCOME, "lens", "iol_cylinder") and qualifiers & {"planned", "predicted"}:
-        return header._replace(name=None, note=PLANNED)
+        return header._replace(name=None, aside="planned")
     if "before" in qualifiers and name in (*OUTCOME, *POWER, "lens", "acuity", "refraction_date", "refraction_method"):
-        return header._replace(name=None, note=BEFORE_SURGERY)
+        return header._replace(name=None, aside="before")
     if name in BIOMETRY and "after" in qualifiers:
-        return header._replace(name="postop_acd") if name == "acd" else header._replace(name=None, note="after surgery")
+        return header._replace(name="postop_acd") if name == "acd" else header._replace(name=None, aside="after")
     if name in REFRACTION and "automatic" in qualifiers:
         return header._replace(name=f"auto_{name}")
     if name in REFRACTION and "implanted" in qualifiers:
         return header._replace(name={"seq": "iol_equivalent"}.get(name, f"iol_{name}"))
     if name == "follow_up" and header.unit not in TIME_UNITS:
         return Header()
-    if "surgery_date" in header.note and qualifiers & {"after", "before"}:
-        return header._replace(name="refraction_date" if "after" in qualifiers else "biometry_date", note="")
+    if header.aside == "maybe-surgery-date" and qualifiers & {"after", "before"}:
+        return header._replace(name="refraction_date" if "after" in qualifiers else "biometry_date", aside="")
     return header
 
 
@@ -148,7 +148,7 @@ def _resemblance(words: str) -> Header:
     if not re.search(rf"{spellings.NEGATION}|\bfree\b|\brisk\b", re.sub(r"\b(yes no|no yes)\b", "", words)):
         for condition, pattern in conditions.items():
             if re.search(pattern, words):
-                return Header("unsuitable", condition)
+                return Header("unsuitable", condition=condition)
     said = {
         kind
         for kind, own in spellings.QUALIFIERS.items()

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from iolopt.arrays import Bools, Dates, Ints, Objects
+from iolopt.audience import option
 from iolopt.errors import InputError
 from iolopt.findings.data import TablesJoined
 from iolopt.intake.labels import aliases_of, number_patients, one_spelling
@@ -59,7 +60,7 @@ def _check_joinable(records: Records) -> None:
         if name not in records:
             raise InputError(
                 f"The tables have different columns, so they must be joined by patient and eye. {_name(records)} has "
-                f"no column for {what}. Add one, or name it with --column {name}=HEADER."
+                f"no column for {what}. Add one, or name it with {option('columns', {name: 'HEADER'})}."
             )
 
 
@@ -91,7 +92,8 @@ def _join(base: Records, other: Records, ledger: Ledger) -> Records:
             raise InputError(f"In {_name(records)}, {code} is neither right nor left. Write OD and OS, or R and L.")
         raise InputError(
             f"No row of {_name(base)} has the same patient and eye as a row of {_name(other)}. If they number "
-            "patients in different ways, name a column that they share with --column patient=HEADER."
+            "patients in different ways, name a column that they share with "
+            f"{option('columns', {'patient': 'HEADER'})}."
         )
     joined = other.take(partner)
     replaced = _replaced_columns(base, joined, found)
@@ -127,7 +129,7 @@ def _join(base: Records, other: Records, ledger: Ledger) -> Records:
 def _replaced_columns(base: Records, other: Records, found: Bools) -> set[str]:
     """Where both tables have a column, those that the other one knows better."""
     replaced = set(MEASURED if "al" in other else ()) & set(other.columns)
-    for name, option in DECISIVE.items():
+    for name, role in DECISIVE.items():
         if name not in other:
             continue
         difference = other.certainty.get(name, 0) - base.certainty.get(name, 0)
@@ -138,8 +140,9 @@ def _replaced_columns(base: Records, other: Records, found: Bools) -> set[str]:
             and (found & ~is_blank(base[name]) & ~is_blank(other[name]) & (base[name] != other[name])).any()
         ):
             raise InputError(
-                f"{_name(base)} and the table joined to it both have a column for {option}, and they differ. Name the "
-                f"right one with --column {option}=HEADER. If both have the same header, rename or delete the other."
+                f"{_name(base)} and the table joined to it both have a column for {role}, and they differ. Name the "
+                f"right one with {option('columns', {role: 'HEADER'})}. "
+                "If both have the same header, rename or delete the other."
             )
     return replaced
 

@@ -49,6 +49,7 @@ class ColumnRead:
     read_as: str | None  # None: it was not used
     unit: str | None
     note: str
+    name: str | None = field(default=None, metadata=DETAIL)  # `read_as` without a side
 
 
 @dataclass(frozen=True, slots=True)
@@ -93,7 +94,7 @@ class Ledger:
     @property
     def names_patients(self) -> bool:
         """Eyes that came from no table carry their own patients."""
-        return not self.columns or any(column.read_as == "patient" for column in self.columns)
+        return not self.columns or any(column.name == "patient" for column in self.columns)
 
     def note(self, finding: Finding) -> None:
         if finding not in self.findings:

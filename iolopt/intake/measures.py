@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from iolopt.arrays import Floats
+from iolopt.audience import option
 from iolopt.errors import InputError
 from iolopt.formulas.optics import AQUEOUS, STROMA
 from iolopt.intake import numbers
@@ -159,7 +160,8 @@ class Measures:
         else:
             raise InputError(
                 f"'{column.cells.header}' gives the lenses a cylinder, and their power could be the sphere or the "
-                "spherical equivalent. Give --toric-power sphere or --toric-power equivalent."
+                f"spherical equivalent. Give {option('toric_power', 'sphere')} "
+                f"or {option('toric_power', 'equivalent')}."
             )
 
     def _outcome(self) -> None:
@@ -189,8 +191,9 @@ class Measures:
         if 4 * differing.sum() > max(both.sum(), 4):
             raise InputError(
                 f"'{seq.cells.header}' is not the spherical equivalent of '{sphere.cells.header}' and its cylinder, "
-                f'and either could be the refraction after surgery. Give --column "{kind}seq={seq.cells.header}" '
-                f'or --column "{kind}sphere={sphere.cells.header}".'
+                "and either could be the refraction after surgery. "
+                f"Give {option('columns', {kind + 'seq': seq.cells.header})} "
+                f"or {option('columns', {kind + 'sphere': sphere.cells.header})}."
             )
         self.records.mark(CONTRADICTORY, differing, "the SEQ does not match the sphere and cylinder")
         return np.where(np.isfinite(whole) | np.isnan(summed), whole, summed)
@@ -206,8 +209,9 @@ class Measures:
             return values + np.where(written_twice, 0, cylinders / 2)
         if 2 * complete.sum() < np.isfinite(values).sum():
             raise InputError(
-                f"'{sphere.cells.header}' has no cylinder column beside it. Name one with --column "
-                f'cylinder=HEADER or, if it is the spherical equivalent, give --column "seq={sphere.cells.header}".'
+                f"'{sphere.cells.header}' has no cylinder column beside it. Name one with "
+                f"{option('columns', {'cylinder': 'HEADER'})} or, if it is the spherical equivalent, "
+                f"give {option('columns', {'seq': sphere.cells.header})}."
             )
         return values
 

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, TypeAlias, Union
 
 import numpy as np
 
+from iolopt.audience import option
 from iolopt.errors import InputError, suggestion
 from iolopt.eyes import MEASURES, Eyes
 from iolopt.findings.data import ManyFaults, MostRowsUnsuitable, NothingMarksUnsuitableEyes, SomeAutomaticRefractions
@@ -67,7 +68,7 @@ def no_usable_row(ledger: Ledger) -> InputError:
     counts = {**ledger.causes, **({"pending": len(ledger.pending)} if ledger.pending else {})}
     cause = max(counts, key=counts.__getitem__)
     example = next(row for row in (*ledger.excluded, *ledger.pending) if row.cause == cause)
-    remedy = " If that column marks nothing of the kind, give --ignore HEADER." if cause == MARKED else ""
+    remedy = f" If that column marks nothing of the kind, give {option('ignore', 'HEADER')}." if cause == MARKED else ""
     return InputError(
         f"No row can be used ({', '.join(f'{cause}: {count}' for cause, count in counts.items())}). "
         f"In row {example.row} of {example.file}, for example: {example.reason}.{remedy}"
@@ -114,15 +115,14 @@ def _check_no_lens_is_missed(tables: Sequence[FileTable]) -> None:
         if len({model for table in tables for model in table.lens_like.get(header, ())}) > 1:
             raise InputError(
                 f"The column '{header}' looks as if it names lens models, and each model needs its own constants. "
-                f'Give --column "lens={header}" if it does, or --column lens=none if all eyes have one model.'
+                f"Give {option('columns', {'lens': header})} if it does, or {option('columns', {'lens': 'none'})} "
+                "if all eyes have one model."
             )
 
 
 def _no_values(name: str, ledger: Ledger) -> InputError:
     label, names = MEASURES[name].label, COLUMNS_FOR.get(name, (name,))
-    read = dict.fromkeys(
-        f"'{column.header}'" for column in ledger.columns if (column.read_as or " ").partition(" ")[0] in names
-    )
+    read = dict.fromkeys(f"'{column.header}'" for column in ledger.columns if column.name in names)
     wanted = HEADERS_FOR.get(name, name)
     if read and not (
         name == "r" and len(read) == 1 and any(column.read_as in ("r1", "r2", "k1", "k2") for column in ledger.columns)
@@ -133,13 +133,14 @@ def _no_values(name: str, ledger: Ledger) -> InputError:
         )
     unused = list(dict.fromkeys(f"'{column.header}'" for column in ledger.columns if not column.read_as))
     return InputError(
-        f"No {label} values were found. Head the column {wanted}, or name it as in --column {names[0]}=HEADER."
+        f"No {label} values were found. Head the column {wanted}, "
+        f"or name it as in {option('columns', {names[0]: 'HEADER'})}."
         + (f" These columns were not used: {', '.join(unused[:HEADERS_LISTED])}." if unused else "")
     )
 
 
 def _note_assumptions(eyes: Eyes, ledger: Ledger) -> None:
-    if ledger.columns and not any((column.read_as or "").partition(" ")[0] in MARKING for column in ledger.columns):
+    if ledger.columns and not any(column.name in MARKING for column in ledger.columns):
         ledger.note(NothingMarksUnsuitableEyes())
     if ledger.faulty_share > NOTABLE_LOSS:
         ledger.note(ManyFaults(share=ledger.faulty_share))

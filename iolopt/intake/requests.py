@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from iolopt.arrays import Bools, factorise
+from iolopt.audience import option
 from iolopt.errors import InputError, suggestion
 from iolopt.eyes import Eyes
 from iolopt.findings.data import NothingExcluded
@@ -42,7 +43,7 @@ def mark_requests_in_eyes(eyes: Eyes, records: Records, settings: Settings) -> N
 def account_for_requests(records: Records, headers: Sequence[str], settings: Settings, ledger: Ledger) -> None:
     for name, values in settings.exclude.items():
         if name not in records.meanings:
-            raise InputError(f"--exclude names a column that is not there. {suggestion(name, headers)}")
+            raise InputError(f"{option('exclude')} names a column that is not there. {suggestion(name, headers)}")
         for position in range(len(values)):
             if (name, position) not in records.requests_met:
                 value = values[position] if records.meanings[name] in SHOWN else None

@@ -8,6 +8,7 @@ from itertools import repeat
 import numpy as np
 
 from iolopt.arrays import Bools, Dates, Floats, Ints
+from iolopt.audience import option
 from iolopt.errors import InputError
 from iolopt.eyes import EQUIPMENT, MEASURES, Eyes, Measure
 from iolopt.findings.data import DistanceConverted, FollowUpUnknown, PeriodChosen
@@ -100,23 +101,27 @@ def _newest(dates: Dates) -> datetime.date | None:
 
 
 def _period(sieve: Sieve, settings: Settings) -> None:
-    chosen = {option: value for option, value in (("since", settings.since), ("until", settings.until)) if value}
+    chosen = {key: value for key, value in (("since", settings.since), ("until", settings.until)) if value}
     if not chosen:
         return
-    sieve.records.dates("surgery_date", "for --since and --until")
+    both = f"{option('since')} and {option('until')}"
+    sieve.records.dates("surgery_date", f"for {both}")
     dates = sieve.eyes.surgery_date
-    days = {option: chosen_day(value, option, settings.date_order) for option, value in chosen.items()}
+    days = {key: chosen_day(value, key, settings.date_order) for key, value in chosen.items()}
     if np.isnat(dates).all():
         raise InputError(
-            "--since and --until need dates of surgery. Name their column with --column surgery_date=HEADER."
+            f"{both} need dates of surgery. Name their column with {option('columns', {'surgery_date': 'HEADER'})}."
         )
     if len(days) == 2 and days["since"] > days["until"]:
-        raise InputError(f"--since {days['since']} is later than --until {days['until']}. Swap or correct them.")
-    for option, day in days.items():
-        outside, word = (dates < day, "before") if option == "since" else (dates > day, "after")
+        raise InputError(
+            f"{option('since', str(days['since']))} is later than {option('until', str(days['until']))}. "
+            "Swap or correct them."
+        )
+    for key, day in days.items():
+        outside, word = (dates < day, "before") if key == "since" else (dates > day, "after")
         sieve.remove(outside, causes.OUTSIDE_DATES, f"the surgery was {word} {day}")
     sieve.remove(np.isnat(dates), causes.MISSING, "the date of surgery is missing, and dates were chosen")
-    since, until = (days[option].astype(datetime.date) if option in days else None for option in ("since", "until"))
+    since, until = (days[key].astype(datetime.date) if key in days else None for key in ("since", "until"))
     sieve.ledger.note(PeriodChosen(since=since, until=until))
 
 
@@ -145,8 +150,9 @@ def _impossible_values(sieve: Sieve, settings: Settings) -> None:
         ):
             raise InputError(
                 f"{measure.label} is {limits} in {count} of {given} rows, so the columns are shifted, or this one "
-                "holds something else or has another unit. Check the headers. --column NAME=HEADER reads another "
-                "column, and --ignore HEADER none. To leave those rows out instead, give --confirm columns."
+                "holds something else or has another unit. Check the headers. "
+                f"{option('columns', {'NAME': 'HEADER'})} reads another column, and {option('ignore', 'HEADER')} none. "
+                f"To leave those rows out instead, give {option('confirm', 'columns')}."
             )
         sieve.remove(
             outside & (np.abs(values) < LARGEST_SHOWN), causes.IMPOSSIBLE, f"{measure.label} {{:g}} is {limits}", values

@@ -70,7 +70,7 @@ def header_score(row: RawRow, given: Collection[str]) -> int:
         return 0
     own = {word_key(cell) for cell in cells}.intersection(given) if given else set()
     headers = [read_header(cell) for cell in cells if not own or word_key(cell) not in own]
-    names = {header.name or header.note for header in headers if header.known}
+    names = {header.name or header.aside for header in headers if header.known}
     telling = own or names.intersection(NUMERIC) or names >= {"patient", "eye"}
     return len(names) + len(own) if telling and len(names) + len(own) > 1 else 0
 

@@ -90,13 +90,13 @@ IDENTIFYING = {
     "dob": "date of birth, birth date, birthday, born, geburtsdatum, date de naissance, 出生日期, 生年月日",
 }
 NOT_USED = {
-    "total keratometry is neither the front nor the back surface": "tk, tk1, tk2, tkm, tr1, tr2, tse, total k",
-    "an axis": "axis, a1, a2, ta1, ta2, achse, axe",
-    "not corrected distance acuity": "udva, ucva, ucdva, uva, unaided va, uncorrected va, va sc, visus sc, unva, "
+    "total-k": "tk, tk1, tk2, tkm, tr1, tr2, tse, total k",
+    "axis": "axis, a1, a2, ta1, ta2, achse, axe",
+    "other-acuity": "udva, ucva, ucdva, uva, unaided va, uncorrected va, va sc, visus sc, unva, "
     "cnva, dcnva, uiva, near va, 裸眼视力",
-    "if it is corrected distance acuity after surgery, give it as --column acuity=HEADER": "va, visual acuity, visus",
-    "if it is the date of surgery, give it as --column surgery_date=HEADER": "date, datum, 日期",
-    "if it is the date of the refraction, give it as --column refraction_date=HEADER": "visit date, exam date",
+    "maybe-acuity": "va, visual acuity, visus",
+    "maybe-surgery-date": "date, datum, 日期",
+    "maybe-refraction-date": "visit date, exam date",
 }
 
 # Words before or after a spelling.

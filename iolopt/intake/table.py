@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from iolopt.arrays import Bools, factorise
+from iolopt.audience import option
 from iolopt.errors import InputError
 from iolopt.eyes import MEASURES, Source
 from iolopt.findings.data import UnusablePredictions
@@ -14,7 +15,7 @@ from iolopt.intake import labels, spellings
 from iolopt.intake.acuity import read_acuity
 from iolopt.intake.columns import FileColumn, column_named, find_column, identify, lens_models_in
 from iolopt.intake.dates import read_dates
-from iolopt.intake.headers import BEFORE_SURGERY, DATES, NUMERIC, OUTCOME, PLANNED, POWER, TIME_UNITS
+from iolopt.intake.headers import DATES, NUMERIC, OUTCOME, POWER, TIME_UNITS
 from iolopt.intake.ledger import CONTRADICTORY, MARKED, SHIFTED, ColumnRead, Ledger
 from iolopt.intake.marks import MARKING, read_marks
 from iolopt.intake.measures import Measures
@@ -24,6 +25,7 @@ from iolopt.intake.requests import mark_requests
 from iolopt.intake.sheets import Cells, Sheet
 from iolopt.intake.words import plain, text, word_key
 from iolopt.settings import Settings
+from iolopt.wording.columns import why_unused
 
 FEWEST_IDS = 20
 EYES_OF_ONE_PATIENT = 2
@@ -92,7 +94,7 @@ def _read_further(
     for name in settings.group_by:
         if column := column_named(name, sheet, columns):
             if column.header.name in ("patient", *spellings.IDENTIFYING) or _identifies(column):
-                raise InputError(f"--group-by {name} would show who the patients are. Choose another column.")
+                raise InputError(f"{option('group_by', name)} would show who the patients are. Choose another column.")
             records[LABEL + name] = column.cells.parsed(text, object)
             records.meanings[name] = column.header.name or ""
 
@@ -120,7 +122,7 @@ def _read_side(
     _blank_identifying_labels(columns, records)
     for column in own:
         if column.header.name in MARKING or column.header.name == "biometer":
-            reasons = read_marks(column.header.name, column.cells, column.header.note)
+            reasons = read_marks(column.header.name, column.cells, column.header.condition)
             records.mark(MARKED, reasons != "", reasons[reasons != ""])
     for name, column in named.items():
         role = "seq" if name in OUTCOME else "iol_power" if name in POWER else LABEL + name if name == "lens" else name
@@ -176,15 +178,16 @@ def _is_automatic(method: str) -> bool:
 def _check_not_copied(columns: Sequence[FileColumn], records: Records, settings: Settings) -> None:
     known = np.isfinite(records["seq"])
     for column in columns:
-        if column.header.note in (PLANNED, BEFORE_SURGERY, "a prediction") and "prediction" not in settings.confirm:
+        if column.header.aside in ("planned", "before", "prediction") and "prediction" not in settings.confirm:
             other = column.cells.parsed(refraction)
             both = known & np.isfinite(other)
             varied = len(set(other[both][:1000].tolist())) > 2
             if varied and both.sum() >= FEWEST_COPIED and (records["seq"] == other)[both].mean() >= COPIED_SHARE:
                 raise InputError(
                     f"The refraction after surgery is a copy of '{column.cells.header}', so it is a prediction or the "
-                    "refraction before surgery, and no measured outcome. Name the right column with --column "
-                    "seq=HEADER. If the file is right, give --confirm prediction."
+                    "refraction before surgery, and no measured outcome. Name the right column with "
+                    f"{option('columns', {'seq': 'HEADER'})}. "
+                    f"If the file is right, give {option('confirm', 'prediction')}."
                 )
 
 
@@ -234,15 +237,17 @@ def _account(
         ):
             name = None
         remarks = [remark for reader in readers for remark in reader.remarks.get(header, ())]
-        note = "; ".join(dict.fromkeys(filter(None, [column.header.note, *remarks])))
-        if name and column.header.side and name != "eye":
-            name = f"{name} ({column.header.side})"
+        note = "; ".join(dict.fromkeys(filter(None, [why_unused(column.header.aside, column.header.other), *remarks])))
+        side = column.header.side if name and name != "eye" else None
         if column.header.name in spellings.IDENTIFYING and identified_by_name:
             name, note = "patient", "only to tell patients apart"
-        elif column.header.note == "a prediction":
+        elif column.header.aside == "prediction":
             name, note = "prediction", ""
         elif not name and _grouped_by(column, settings):
             name = "group"
         unit = next((reader.units[header] for reader in readers if header in reader.units), None)
         if name or note or not re.fullmatch(r"column \d+", header):
-            ledger.columns.append(ColumnRead(source.file, source.sheet, header, name, unit if name else None, note))
+            shown = f"{name} ({side})" if side else name
+            ledger.columns.append(
+                ColumnRead(source.file, source.sheet, header, shown, unit if name else None, note, name)
+            )

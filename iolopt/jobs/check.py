@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from iolopt.audience import option
 from iolopt.calibration.fit import FEWEST_EYES
 from iolopt.cohort.load import SURGERY, Cohort, form_cohort
 from iolopt.errors import InputError
@@ -102,10 +103,13 @@ def _families(lenses: list[str]) -> list[Family]:
 
 
 def _suggestions(eyes: Eyes, ledger: Ledger) -> list[str]:
-    read = {(column.read_as or "").partition(" ")[0] for column in ledger.columns}
+    read = {column.name for column in ledger.columns}
     gains = (
         (ledger.names_patients, "patient would allow for fellow eyes, and find repeated rows"),
-        (not np.isnat(eyes.surgery_date).all(), "surgery_date would allow --since, --until and the test for drift"),
+        (
+            not np.isnat(eyes.surgery_date).all(),
+            f"surgery_date would allow {option('since')}, {option('until')} and the test for drift",
+        ),
         (bool(read & {"refraction_date", "follow_up"}), "refraction_date would allow the follow-up window"),
         ("acuity" in read, "acuity would leave out eyes that see too poorly for a reliable refraction"),
         (eyes.has(["cct"]).any(), "cct would give Castrop the cornea's measured thickness"),

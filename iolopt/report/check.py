@@ -44,11 +44,15 @@ def starting_configuration(run: Check) -> str:
             lines.append(f"{key}: {_yaml(given[key])}")
     lines += ["", "# Which column holds what. Those behind a # were recognised without help.", "columns:"]
     lines += [f"  {name}: {_yaml(headers)}" for name, headers in run.settings.columns.items()]
-    recognised = {column.read_as: column.header for column in reversed(run.data.columns) if column.read_as}
+    recognised = {
+        column.name: column.header
+        for column in reversed(run.data.columns)
+        if column.name and column.name == column.read_as
+    }
     lines += [
         f"  # {name}: {_yaml(header)}"
         for name, header in reversed(recognised.items())
-        if name not in (header, "prediction", "group", *run.settings.columns) and " " not in name
+        if name not in (header, "prediction", "group", *run.settings.columns)
     ]
     lines += ["", "# Add the constants in use today, to be told whether to keep or change them."]
     return "\n".join([*lines, *_lens_lines(run)]) + "\n"

@@ -160,7 +160,7 @@ def test_radii_come_before_k():
     assert_same(BASIC.assign(k1=40.0, k2=41.0))
     both = with_k().assign(r1=BASIC.r1, r2=BASIC.r2)
     assert_same(changed(both, "r1", {0: None}), keratometer_index=1.3375)
-    assert "--keratometer-index" in left_out(changed(both, "r1", {0: None}))[2]
+    assert "'keratometer_index'" in left_out(changed(both, "r1", {0: None}))[2]
 
 
 def test_k_needs_its_index():
