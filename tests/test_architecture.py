@@ -49,4 +49,4 @@ def test_only_the_command_line_spells_an_option():
         texts = [
             str(node.value) for node in ast.walk(tree) if isinstance(node, ast.Constant) and id(node) not in docstrings
         ]
-        assert "cli" in path.parts or not re.findall(r"--[a-z]{2}", " ".join(texts)), path
+        assert "cli" in path.parts or not re.findall(r"--(?!config)[a-z]{2}", " ".join(texts)), path

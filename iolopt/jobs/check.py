@@ -16,9 +16,10 @@ from iolopt.formulas import DEFAULT_FORMULAS
 from iolopt.formulas.formula import Formula
 from iolopt.intake.ledger import Ledger
 from iolopt.intake.read import Data, read_eyes
+from iolopt.jobs.prepare import settings_for
 from iolopt.jobs.report import Account, Report
 from iolopt.names import name_key
-from iolopt.settings.resolve import Config, resolve_settings
+from iolopt.settings.resolve import Config
 
 SHORTEST_STEM = 3
 
@@ -59,7 +60,7 @@ class Check(Report):
 
 def check(data: Data, config: Config = None, **options: Any) -> Check:
     """Read and screen the data as `optimise` would. An error says which columns had been read by then."""
-    settings = resolve_settings(config, **options)
+    settings = settings_for("check", config, options)
     ledger = Ledger()
     try:
         cohort: Cohort[Any] = form_cohort(*read_eyes(data, settings, SURGERY, ledger), settings)

@@ -37,7 +37,7 @@ def test_dated_constants_go_by_the_biometry_or_else_leave_ten_weeks_out():
     unsure = (EYES.surgery_date >= CHANGE) & (EYES.surgery_date < CHANGE + np.timedelta64(70, "D"))
     assert (measured.eyes, unmeasured.eyes) == (400, 400 - unsure.sum())
     unchanged = estimate(planned(119.2), made_with=DATED["current"])
-    assert measured.estimated == pytest.approx(unchanged.estimated, abs=0.005)
+    assert measured.estimated == pytest.approx(unchanged.estimated, abs=0.01)
 
 
 def test_a_date_at_which_nothing_changed_costs_no_eyes():

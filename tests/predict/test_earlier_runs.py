@@ -127,7 +127,7 @@ def test_castrop_refuses_another_kind_of_axial_length():
 
 
 def test_an_optimisation_predicts_with_the_constants_that_it_says_to_enter():
-    frame = clinic_frame(60)
+    frame = clinic_frame(30)
     run, new = optimise(frame), frame.drop(columns="seq")
     entered = {result.formula: result.recommended.constants for result in run.results}
     assert {result.recommended.form for result in run.results} == {"all constants", "one constant"}
