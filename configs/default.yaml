@@ -39,6 +39,7 @@ advice:
   threshold: 0.125           # dioptres; a smaller offset is not worth a change
   precision: 0.1             # dioptres; for the number of eyes needed
   accept_automatic_refractions: false
+  borrow: true               # false: the constants to enter come from each group's own eyes alone
 
 # Exit status 3: see docs/scheduling.md
 alarms:

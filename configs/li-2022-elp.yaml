@@ -7,3 +7,4 @@ elp:
   one_eye_per_patient: true  # in the test set
   score_fallback: false      # every test eye gets the arm itself, also outside the training ranges
   inputs: [astigmatism, acd, lt, cct, wtw, sex, elp_ml]  # with AL and mean K; no back radii
+advice: {borrow: false}      # each lens by itself, as in the paper

@@ -1,6 +1,6 @@
 """A cohort as NumPy columns. Lengths are in mm, powers in dioptres, and NaN is a missing value."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, fields
 from typing import Any
 
@@ -90,6 +90,21 @@ class Eyes:
         }
         missing: dict[str, Any] = dict.fromkeys((column.name for column in fields(cls)), np.full(count, np.nan))
         return cls(**(missing | absent | columns))
+
+    @classmethod
+    def stacked(cls, parts: Sequence["Eyes"]) -> "Eyes":
+        """One below the other. They have the same labels and predictions, and equal `patient`s are one person."""
+
+        def stack(columns: Sequence[Any]) -> Any:
+            if isinstance(columns[0], np.ndarray):
+                return np.concatenate(columns)
+            return {name: np.concatenate([own[name] for own in columns]) for name in columns[0]}
+
+        return (
+            parts[0]
+            if len(parts) == 1
+            else cls(**{name: stack([vars(part)[name] for part in parts]) for name in vars(parts[0])})
+        )
 
     def __len__(self) -> int:
         return len(self.row)

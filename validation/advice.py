@@ -1,7 +1,8 @@
 """The error rates of keep or change, and the estimate for an undisclosed formula."""
 
 from dataclasses import replace
-from functools import partial
+from functools import cache, partial
+from itertools import product
 
 import numpy as np
 from scipy.optimize import brentq
@@ -10,9 +11,20 @@ from iolopt.eyes import Eyes
 from iolopt.formulas import FORMULAS
 from iolopt.jobs.optimise import optimise
 from iolopt.simulation import PAPER_HAIGIS, Calculator, Clinic
+from iolopt.simulation.traced import Implant, TracedClinic
 from validation.study import StudyResult, for_seeds
+from validation.traced import (
+    FIRST_SEED,
+    OTHER_DESIGN,
+    POPULATIONS,
+    SAME_DESIGN,
+    best,
+    one_group,
+    population,
+    small_beside,
+)
 
-CLINICS = 2000
+CLINICS, TRACED_CLINICS = 2000, 500
 RIGHT = Calculator("srkt", {"A": 119.2})
 OWN = [
     RIGHT,
@@ -67,12 +79,57 @@ def _advice_rates() -> StudyResult:
         currents = [off_by(RIGHT, population, dioptres) for dioptres in (0, 0.25, -0.25)]
         rates[name] = [100 * np.mean(for_seeds(partial(says_change, clinic, current), CLINICS)) for current in currents]
     return StudyResult(
-        "Keep or change",
+        "Keep or change, on the plain truth",
         f'The share of {CLINICS:,} simulated clinics that hear "change" for SRK/T, each with 100 eyes of 50 patients. '
         "The targets are at most 5 % with the right constant, and at least 95 % when it is 0.25 D off.",
         ["Clinic", "Right constant", "0.25 D hyperopic", "0.25 D myopic"],
         [[name, *(f"{rate:.1f} %" for rate in row)] for name, row in rates.items()],
         missed=[name for name, (false, *found) in rates.items() if false > 5 or min(found) < 95],
+    )
+
+
+def hears_change(lens: Implant, size: int, others: int, myopic: bool, seed: int) -> list[list[bool]]:
+    """For SRK/T and Haigis: with the best constants, and with those 0.25 D off either way."""
+    eyes, clinic = small_beside(lens, size, others, myopic, seed), one_group(lens, myopic)
+    heard = []
+    for dioptres in (0, 0.25, -0.25):
+        current = {name: dict(wrong(clinic, name, dioptres).constants) for name in ("srkt", "haigis")}
+        run = optimise(eyes, formulas=list(current), lenses={lens.name: {"current": current, "in_use": True}})
+        heard.append([result.advice == "change" for result in run.results if result.group["lens"] == lens.name])
+    return heard
+
+
+@cache
+def wrong(clinic: TracedClinic, formula: str, dioptres: float) -> Calculator:
+    right, eyes = best(clinic, formula), population(clinic)
+    return off_by(right, replace(eyes, seq=right.refraction(eyes)), dioptres)
+
+
+def _traced_rates() -> StudyResult:
+    cases = {
+        "The only lens, 100 eyes": (SAME_DESIGN, 100, 0),
+        "100 eyes beside 600": (SAME_DESIGN, 100, 600),
+        "100 eyes of another design beside 600": (OTHER_DESIGN, 100, 600),
+        "The only lens, 24 eyes": (SAME_DESIGN, 24, 0),
+        "24 eyes of another design beside 600": (OTHER_DESIGN, 24, 600),
+    }
+    rows, missed = [], []
+    for (name, case), (kind, myopic) in product(cases.items(), POPULATIONS.items()):
+        false, *found = 100 * np.mean(
+            for_seeds(partial(hears_change, *case, myopic), TRACED_CLINICS, FIRST_SEED), axis=0
+        )
+        least = np.min(found, axis=0)
+        rows.append([name, kind, *(f"{rate:.1f} %" for rate in (*false, *least))])
+        too_few = case[1] == 100 and least.min() < (75 if myopic else 90)
+        missed += [f"{name}, {kind}"] * bool(false.max() > 5 or too_few)
+    return StudyResult(
+        "Keep or change, on the traced truth",
+        f'The share of {TRACED_CLINICS} clinics that hear "change". The targets are at most 5 % with the best constants, and '
+        "with 100 eyes at least 90 % when they are 0.25 D off, or 75 % in the myopic population. The worse "
+        "direction is shown.",
+        ["Clinic", "Population", "Right SRK/T", "Right Haigis", "SRK/T 0.25 D off", "Haigis 0.25 D off"],
+        rows,
+        missed=missed,
     )
 
 
@@ -97,4 +154,4 @@ def _estimates() -> StudyResult:
 
 
 def findings() -> list[StudyResult]:
-    return [_advice_rates(), _estimates()]
+    return [_traced_rates(), _advice_rates(), _estimates()]

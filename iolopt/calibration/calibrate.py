@@ -1,48 +1,53 @@
 """The one place where a cohort gets its calibrations."""
 
-from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
-from iolopt.calibration.advise import Situation, calibrate_formula
+import numpy as np
+
+from iolopt.calibration.borrow import Projection, project
+from iolopt.calibration.calculator_check import CalculatorCheck, cause_of
 from iolopt.calibration.calibration import Calibration
-from iolopt.calibration.drift import find_drift, since_drift
-from iolopt.calibration.fit import Fit, fit_group
+from iolopt.calibration.drift import drift_of
+from iolopt.calibration.fit import FEWEST_EYES, Fit, fit_group
+from iolopt.calibration.history import History, find_history
 from iolopt.calibration.in_use import spread_over_lenses
-from iolopt.calibration.practice import find_practice
-from iolopt.calibration.undisclosed import calibrate_column
+from iolopt.calibration.misses import with_misses
+from iolopt.calibration.pools import PLENTY, Pool, form_pools
+from iolopt.calibration.practice import Practice, find_practice
+from iolopt.calibration.published import calibrate_formula
+from iolopt.calibration.situation import Situation
+from iolopt.calibration.undisclosed import ColumnOfGroup, calibrate_column, column_start
 from iolopt.cohort.groups import Group
 from iolopt.cohort.load import SURGERY, AnyFormula, Cohort
 from iolopt.cohort.retired import retired
+from iolopt.elp.clinic import ClinicModel, anatomical
+from iolopt.eyes import Eyes
 from iolopt.findings import Finding
-from iolopt.formulas.formula import Formula
+from iolopt.findings.calibration import OutOfUse
+from iolopt.formulas.formula import Formula, LensFormula
 from iolopt.progress import track
 from iolopt.settings import Settings
 from iolopt.stats.metrics import rms
 
 
-def calibrate(cohort: Cohort[AnyFormula], settings: Settings) -> list[Calibration]:
-    """For each group in turn: the cohort's formulas, and then the undisclosed ones."""
+def calibrate(cohort: Cohort[AnyFormula], settings: Settings, untried: bool = False) -> list[Calibration]:
+    """For each group in turn: the cohort's formulas, and then the undisclosed ones.
+
+    With `untried`, there follow the lenses and biometers in use that have constants and no eyes together.
+    """
     if unplaced := spread_over_lenses(cohort.eyes, settings):
         cohort.ledger.note(unplaced)
         settings = replace(settings, current={}, used_before={}, made_with={})
-    gone = retired(cohort.ledger, settings)
-    out_of_use: list[list[Finding]] = [
-        [gone[pair] for pair in group.labels.items() if pair in gone] for group in cohort.groups
+    # `compare` also takes eyes that have only an outcome and other calculators' predictions.
+    groups = [
+        Group(group.labels, eyes) for group in cohort.groups if len(eyes := group.eyes.take(group.eyes.has(SURGERY)))
     ]
-    pairs = {
-        (group.labels.get("lens"), group.labels.get("biometer"))
-        for group, own in zip(cohort.groups, out_of_use, strict=True)
-        if not own
-    }
-    biometers_of_lens = Counter(lens for lens, biometer in pairs if biometer)
-    return [
-        calibration
-        for group, own in zip(track("Groups", cohort.groups), out_of_use, strict=True)
-        for calibration in _of_group(
-            group, cohort.formulas, own, biometers_of_lens[group.labels.get("lens")] > 1, settings
-        )
-    ]
+    run = Calibrator(cohort.formulas, retired(cohort.ledger, settings), groups, settings)
+    found = [one for pool in track("Lenses", form_pools(groups, settings)) for one in run.of_pool(pool, untried)]
+    place = {tuple(group.labels.values()): position for position, group in enumerate(groups)}
+    return sorted(found, key=lambda one: place.get(tuple(one.group.values()), len(place)))
 
 
 def best_fit(fits: Sequence[Fit[Formula]]) -> Fit[Formula] | None:
@@ -52,14 +57,113 @@ def best_fit(fits: Sequence[Fit[Formula]]) -> Fit[Formula] | None:
     return min(sound, key=lambda fit: float(rms(fit.errors)), default=None)
 
 
-def _of_group(
-    group: Group, formulas: Sequence[Formula], out_of_use: list[Finding], shares_lens: bool, settings: Settings
-) -> Iterator[Calibration]:
-    # `compare` also takes eyes that have only an outcome and other calculators' predictions.
-    group = Group(group.labels, group.eyes.take(group.eyes.has(SURGERY)))
-    fits = [fit_group(group, formula, settings) for formula in formulas]
-    practice, best = find_practice(group, [fit.formula for fit in fits], settings), best_fit(fits)
-    drift = find_drift(best, settings) if best else None
-    situation = Situation(group, since_drift(group, drift), drift, practice, out_of_use, shares_lens, settings)
-    yield from (calibrate_formula(fit, situation) for fit in fits)
-    yield from (calibrate_column(header, situation, best) for header in practice.undisclosed)
+class Calibrator:
+    def __init__(
+        self,
+        formulas: Sequence[Formula],
+        gone: Mapping[tuple[str, str], OutOfUse],
+        groups: Sequence[Group],
+        settings: Settings,
+    ) -> None:
+        self.formulas, self.gone, self.settings = formulas, gone, settings
+        self.eyes = sum(len(group.eyes) for group in groups)
+        pairs = {
+            (group.labels.get("lens"), group.labels.get("biometer")) for group in groups if not self._out_of_use(group)
+        }
+        self.biometers_of_lens = Counter(lens for lens, biometer in pairs if biometer)
+        self.practices = {group: self._practice(group, group.eyes) for group in groups}
+        self.unexplained: dict[str | None, list[CalculatorCheck]] = defaultdict(list)
+        for group, (_, practice) in self.practices.items():
+            checks = [check for check in practice.checks if cause_of(check) not in (None, "another constant")]
+            self.unexplained[group.labels.get("biometer")] += checks
+
+    def of_pool(self, pool: Pool, untried: bool) -> list[Calibration]:
+        settings, history = self.settings, None
+        if len(pool.eyes) >= FEWEST_EYES:
+            start = anatomical(settings.castrop.settled_for(pool.eyes))
+            history = find_history(pool, start, settings.advice.threshold, len(pool.eyes) / self.eyes)
+        # Other objectives and solvers are asked for to see what they give on a group's own eyes.
+        borrows = (
+            history if settings.advice.borrow and (settings.objective, settings.solver) == ("rms", "auto") else None
+        )
+        extra = [group for group in pool.untried() if not self._out_of_use(group)] if untried and borrows else []
+        for group in extra:
+            self.practices[group] = self._practice(
+                group, pool.eyes.take(pool.members({"biometer": group.labels["biometer"]}))
+            )
+        situations = [self._situation(group, pool, history) for group in (*pool.groups, *extra)]
+        fits = [
+            [fit_group(one.group, formula, settings, settled=True) for formula in self.practices[one.group][0]]
+            for one in situations
+        ]
+
+        found: list[list[Calibration]] = []
+        for situation, own in zip(situations, fits, strict=True):
+            projection = _projection(pool, borrows.model, situation) if borrows else None
+            found.append(
+                [
+                    calibrate_formula(
+                        fit, situation, projection if borrows and _gains(fit.formula, pool, borrows) else None
+                    )
+                    for fit in own
+                ]
+            )
+        for header in settings.predictions:
+            columns = [ColumnOfGroup(header, one, best_fit(own)) for one, own in zip(situations, fits, strict=True)]
+            for own_found, calibration in zip(found, _of_column(columns, pool, borrows), strict=True):
+                own_found += [calibration] if calibration else []
+        return with_misses([one for own in found for one in own if one.recommended or not one.untried], settings)
+
+    def _practice(self, group: Group, like: Eyes) -> tuple[list[Formula], Practice]:
+        formulas = [
+            formula.settled_for(like.take(like.has(formula.needs)), self.settings.castrop) for formula in self.formulas
+        ]
+        return formulas, find_practice(group, formulas, self.settings)
+
+    def _out_of_use(self, group: Group) -> list[Finding]:
+        return [self.gone[pair] for pair in group.labels.items() if pair in self.gone]
+
+    def _situation(self, group: Group, pool: Pool, history: History | None) -> Situation:
+        members, episodes = pool.members(group.labels), history.episodes if history else []
+        holds = ~np.any([members & False, *(one.past for one in episodes if one.past is not None)], axis=0)[members]
+        findings = [episode.finding for episode in episodes if episode.concerns[members].any()]
+        practice = replace(self.practices[group][1], unexplained=self.unexplained[group.labels.get("biometer")])
+        drift = drift_of(group, findings, history.likeliest) if history else None
+        shares_lens = self.biometers_of_lens[group.labels.get("lens")] > 1
+        return Situation(group, holds, findings, drift, practice, self._out_of_use(group), shares_lens, self.settings)
+
+
+def _gains(formula: Formula | None, pool: Pool, history: History) -> bool:
+    """One constant of a lone group has nothing to borrow, and nothing is known of a user's own formula's shape."""
+    alone = len(pool.groups) == 1 and not history.times
+    return (
+        not alone if formula is None else isinstance(formula, LensFormula) and (len(formula.constants) > 1 or not alone)
+    )
+
+
+def _projection(pool: Pool, model: ClinicModel, situation: Situation) -> Projection | None:
+    own = Group(situation.group.labels, situation.group.eyes.take(situation.holds))
+    return project(pool, model, own) if len(own.eyes) <= PLENTY else None
+
+
+def _of_column(columns: Sequence[ColumnOfGroup], pool: Pool, history: History | None) -> Iterator[Calibration | None]:
+    """From a model of the column's own errors, once all its predictions are moved to one constant.
+
+    None for a group in which the column turned out to be one of our formulas.
+    """
+    header = columns[0].header
+    undisclosed = [header in column.situation.practice.undisclosed for column in columns]
+    known = [
+        one.origin for one, own in zip(columns, undisclosed, strict=True) if own and not one.questions and len(one.eyes)
+    ]
+    known = [origin for origin in known if not np.isnan(origin.today)]
+    model, common = None, known[0].today if known else np.nan
+    if known and history and _gains(None, pool, history):
+        eyes = Eyes.stacked([column.as_made_with(known[0].name, common) for column in columns[: len(pool.groups)]])
+        model = (
+            pool.learn(column_start(header), history.times, eyes) if eyes.has(["seq"]).sum() >= FEWEST_EYES else None
+        )
+    for column, own in zip(columns, undisclosed, strict=True):
+        usable = model and own and column.origin.name == known[0].name
+        projection = _projection(pool, model, column.situation) if model and usable else None
+        yield calibrate_column(column, projection, common) if own else None

@@ -1,6 +1,7 @@
 """All that is known of one group's constants for one formula."""
 
 from dataclasses import dataclass, field
+from typing import Literal
 
 from iolopt.calibration.calculator_check import CalculatorCheck
 from iolopt.calibration.drift import Drift
@@ -30,10 +31,25 @@ class Undisclosed:
     shift: Shift | None
 
 
+@dataclass(frozen=True)
+class Band:
+    """The mean error within a range of one measure, with the advised constants."""
+
+    group: dict[str, str]
+    formula: str
+    measure: Literal["al", "k", "acd"]
+    low: float | None
+    high: float | None
+    eyes: int
+    dioptres: float
+    interval: tuple[float, float]
+
+
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Calibration:
     fit: Fit[Formula]  # to all the group's eyes
-    basis: Fit[Formula]  # to the eyes that hold today: those since a drift, or else all
+    basis: Fit[Formula]  # to those that hold today: none from before a drift, or from a shift that has ended
+    scope: Fit[Formula]  # to the eyes that the constants to enter were fitted for
     drift: Drift | None
     leads: bool  # the clinic plans with it, so it alone can raise an alarm
     today: dict[str, float] | None
@@ -42,6 +58,7 @@ class Calibration:
     reasons: list[Finding]  # for withholding advice
     findings: list[Finding]
     notes: list[Note]
+    bands: list[Band] = field(default_factory=list)  # the leading formula's errors, over its biometer's lenses
     checks: list[CalculatorCheck] = field(default_factory=list)
     undisclosed: Undisclosed | None = None  # for a column of predictions, whose fit is a shift of the lens
 
@@ -58,13 +75,18 @@ class Calibration:
         return bool(self.drift and self.drift.found)
 
     @property
+    def untried(self) -> bool:
+        """Whether the lens and the biometer have no eyes together."""
+        return not len(self.fit.group.eyes)
+
+    @property
     def in_use(self) -> bool:
         return not any(isinstance(finding, OutOfUse) for finding in self.findings)
 
     @property
     def rounded(self) -> dict[str, float] | None:
         """The fit to all eyes as a biometer takes it, unless entering it would be wrong."""
-        return self.fit.rounded if self.recommended and not self.drifted else None
+        return self.fit.rounded if self.recommended and len(self.basis.eyes) == len(self.fit.eyes) else None
 
     @property
     def on_constants(self) -> list[Finding]:

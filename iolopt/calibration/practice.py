@@ -23,11 +23,15 @@ class Practice:
     checks: list[CalculatorCheck]
     undisclosed: list[str]  # the columns that are none of our formulas
     faults: list[Finding]  # in constant_used, where one of our formulas leads
+    # On this biometer, with any lens: a mismatch that another constant does not explain.
+    unexplained: Sequence[CalculatorCheck] = ()
 
-    @property
-    def wrong_index(self) -> list[Finding]:
-        """What shows that the corneas were misread, which spoils every formula."""
-        return [check for check in self.checks if cause_of(check) == "keratometer index"]
+    def spoilers(self, formula: str) -> list[Finding]:
+        """What shows that a constant would be wrong in the clinic's calculator. A misread cornea spoils all."""
+        spoiling = [
+            check for check in self.unexplained if check.formula == formula or cause_of(check) == "keratometer index"
+        ]
+        return [*([check for check in spoiling if check in self.checks] or spoiling[:1])]
 
 
 def find_practice(group: Group, formulas: Sequence[Formula], settings: Settings) -> Practice:

@@ -1,102 +1,58 @@
-"""Which constants to enter: all of a triplet as fitted, or only the one that shifts the lens."""
+"""Which constants to enter, and how they are tried against today's."""
 
-from dataclasses import dataclass, replace
-from typing import Literal, NamedTuple
+from dataclasses import dataclass
+from typing import Literal
 
 import numpy as np
 
 from iolopt.arrays import Floats
 from iolopt.calibration.fit import Fit
 from iolopt.calibration.typical_eyes import NAMED_LENGTHS, typical_model
-from iolopt.cohort.lengths import unusual_range
-from iolopt.fitting.objectives import OBJECTIVES
-from iolopt.fitting.problem import Problem
-from iolopt.fitting.rounding import round_constants
-from iolopt.fitting.solve import solve
-from iolopt.fitting.uncertainty import Uncertainty, held_out_errors, uncertainty
+from iolopt.calibration.verdict import Contrast
 from iolopt.formulas.formula import Formula
-from iolopt.formulas.model import LensModel
-from iolopt.settings import Settings
 from iolopt.stats.metrics import rms
 
-SMALL_GROUP = 500
+
+@dataclass(frozen=True)
+class Borrowing:
+    """The eyes behind some constants, beside the group's own."""
+
+    same_lens: int  # on other biometers, or from before a change
+    other_lenses: int
 
 
 @dataclass(frozen=True)
 class Recommendation:
     constants: dict[str, float]  # rounded
     form: Literal["all constants", "one constant"]
-    eyes: int  # fewer than the group's after a drift
+    eyes: int  # the group's own that hold today
     held_out_rms: dict[str, float]  # on patients left out of the fit, for each form that was tried
     margin: float | None  # ± dioptres on an average eye
     lengths: tuple[float, float] | None  # that it is for, where they are no ordinary range
+    borrowed: Borrowing | None  # None for a group's own fit
 
 
-class Form(NamedTuple):
-    constants: Floats
-    held_out: Floats
-    free: list[int]
-    spread: Uncertainty | None  # of the free constants
+@dataclass(frozen=True, eq=False)
+class Proposal:
+    recommended: Recommendation
+    fit: Fit[Formula]  # on whose eyes constants are judged
+    held_out: Floats  # those eyes' errors with constants that their patients had no part in
+
+    def against(self, today: Floats) -> Contrast:
+        problem, formula = self.fit.problem, self.fit.formula
+        errors = problem.errors(today)
+        change = errors - problem.errors(formula.vector(self.recommended.constants)) if len(today) > 1 else 0 * errors
+        # What is left of the change once a shift of the lens has made all that it can.
+        shift = (
+            problem.model.jacobian(today)[formula.constant_names.index(formula.shift)]
+            if formula.shift
+            else np.ones_like(errors)
+        )
+        bend = float(rms(change - shift * (shift @ change) / (shift @ shift)))
+        return Contrast(self.fit.eyes, errors, self.held_out, bend)
 
 
-def recommend(fit: Fit[Formula], held: Floats, settings: Settings) -> tuple[Recommendation, Floats]:
-    """The form that does better on new patients, with its held-out errors. The fit must be beyond doubt.
-
-    The one-constant form keeps the others at `held`.
-    """
-    forms = {"all constants": _whole(fit)}
-    if (
-        fit.formula.shift
-        and len(held) > 1
-        and len(fit.eyes) < SMALL_GROUP
-        and (form := _shift_alone(fit, held, settings))
-    ):
-        forms["one constant"] = form
-    scores = {name: float(rms(form.held_out)) for name, form in forms.items()}
-    simple = scores.get("one constant", np.inf) < scores["all constants"]
-    name: Literal["all constants", "one constant"] = "one constant" if simple else "all constants"
-    form, lengths = forms[name], unusual_range(fit.eyes.al)
+def average_slopes(fit: Fit[Formula], constants: Floats, lengths: tuple[float, float] | None) -> Floats:
+    """Of an average eye's refraction against each constant. For unusual lengths it is the middle one of those."""
     average = np.median(fit.eyes.al) if lengths else NAMED_LENGTHS["average"]
-    slopes = typical_model(fit, form.constants, np.array([average])).jacobian(form.constants)[form.free]
-    margin = float(form.spread.half_widths(settings.level, slopes)[0]) if form.spread else None
-    return Recommendation(
-        fit.formula.named(form.constants), name, len(fit.eyes), scores, margin, lengths
-    ), form.held_out
-
-
-def bend(fit: Fit[Formula], now: Floats, new: Floats) -> float:
-    """The rms change of the predictions that no shift of the lens could make."""
-    formula = fit.formula
-    if len(now) == 1:
-        return 0.0
-    change = fit.problem.errors(now) - fit.problem.errors(new)
-    shift = (
-        fit.problem.model.jacobian(now)[formula.constant_names.index(formula.shift)]
-        if formula.shift
-        else np.ones_like(change)
-    )
-    return float(rms(change - shift * (shift @ change) / (shift @ shift)))
-
-
-def _whole(fit: Fit[Formula]) -> Form:
-    assert fit.solution is not None
-    constants = fit.solution.constants
-    errors = held_out_errors(fit.problem, constants, fit.patient, fit.seed)
-    return Form(
-        round_constants(fit.formula, fit.problem, constants), errors, list(range(len(constants))), fit.uncertainty
-    )
-
-
-def _shift_alone(fit: Fit[Formula], held: Floats, settings: Settings) -> Form | None:
-    whole, shift = fit.problem, fit.formula.constant_names.index(fit.formula.shift or "")
-    assert isinstance(whole.model, LensModel)
-    objective = OBJECTIVES["mean"] if whole.objective.needs_several_constants else whole.objective
-    start, lower, upper = (values[[shift]] for values in (whole.start, whole.lower, whole.upper))
-    problem = Problem(whole.model.with_only(shift, held), whole.observed, start, lower, upper, objective)
-    solution = solve(problem, replace(settings, solver="auto"))
-    if not solution.converged or problem.on_bound(solution.constants).any():
-        return None
-    constants = held.copy()
-    constants[shift] = round(float(solution.constants[0]), fit.formula.constants[shift].decimals)
-    found = problem, solution.constants, fit.patient, fit.seed
-    return Form(constants, held_out_errors(*found), [shift], uncertainty(*found))
+    return typical_model(fit, constants, np.array([average])).jacobian(constants)

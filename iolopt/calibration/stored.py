@@ -6,8 +6,6 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, TypedDict
 
-import numpy as np
-
 from iolopt.calibration.calibration import Calibration
 from iolopt.calibration.fit import Fit
 from iolopt.elp.arms import Arm, ArmName
@@ -85,22 +83,24 @@ class Scope(TypedDict):
     sum_of_segments: bool
 
 
-def scope(fit: Fit[Any]) -> Scope:
-    measures = {name: fit.eyes.measure(name) for name in (*fit.formula.needs, "iol_power")}
+def scope(calibration: Calibration) -> Scope:
+    fit, group = calibration.scope, calibration.fit.group
     return Scope(
-        lenses=sorted(set(fit.group.eyes.labels.get("lens", np.array([])).tolist())),
-        ranges=dict(spans_of(measures)),
+        lenses=[group.labels["lens"]] if "lens" in group.labels else sorted(set(group.eyes.labels.get("lens", ()))),
+        ranges=ranges_of(fit),
         cornea=fit.formula.cornea,
         sum_of_segments=bool(fit.eyes.sum_of_segments.any()),
     )
 
 
+def ranges_of(fit: Fit[Any]) -> Ranges:
+    return dict(spans_of({name: fit.eyes.measure(name) for name in (*fit.formula.needs, "iol_power")}))
+
+
 def stored_calibration(calibration: Calibration, flags: list[str]) -> StoredResult:
     """One that cannot be trusted keeps only its reasons: the ranges of one eye would be that eye's row."""
     constants = calibration.recommended.constants if calibration.recommended else None
-    stored = StoredResult(
-        calibration.group, calibration.formula, constants, constants, flags, **scope(calibration.basis)
-    )
+    stored = StoredResult(calibration.group, calibration.formula, constants, constants, flags, **scope(calibration))
     return stored if constants else replace(stored, ranges={})
 
 
@@ -133,6 +133,7 @@ def stored_results(content: dict[str, Any], name: str) -> list[StoredResult]:
     kind: Any = list[ReportedResult] if content.get("command") == "optimise" else list[StoredResult]
     try:
         written: list[StoredResult] = TypeAdapter(kind).validate_python(content.get("results"))
+        written += TypeAdapter(kind).validate_python(content.get("untried", []))
     except ValidationError as error:
         problem = error.errors()[0]
         where = ".".join(map(str, ("results", *problem["loc"])))

@@ -1,165 +1,146 @@
-"""An estimate of the constant of a formula that we cannot calculate, from its predictions alone.
-
-The predictions tell how far the constant that made them was off. Today's constant does not tell which one that was.
-"""
+"""An estimate of the constant of a formula that we cannot calculate, from its predictions alone."""
 
 from dataclasses import replace
 
 import numpy as np
 
-from iolopt.arrays import Floats
-from iolopt.calibration.advise import Situation
+from iolopt.arrays import Bools, Floats
+from iolopt.calibration.borrow import BorrowedProposal, Projection, propose_borrowed
 from iolopt.calibration.calibration import Calibration, Shift, Undisclosed
-from iolopt.calibration.drift import likeliest_step
+from iolopt.calibration.changes import Timeline, day_of
 from iolopt.calibration.fit import Fit, fit_group
-from iolopt.calibration.in_use import WEEKS_TO_SURGERY, Record, impossible_records
-from iolopt.calibration.recommendation import recommend
+from iolopt.calibration.origin import Origin
+from iolopt.calibration.own_fit import propose_own
+from iolopt.calibration.recommendation import Proposal
+from iolopt.calibration.situation import Situation, doubts_that_count
 from iolopt.calibration.verdict import reasons_to_withhold
 from iolopt.cohort.groups import Group
 from iolopt.cohort.robust_fit import robust_sd
 from iolopt.cohort.screening import LIMIT_IN_SDS, SMALLEST_LIMIT
+from iolopt.elp.clinic import Start
 from iolopt.eyes import Eyes
-from iolopt.findings import Finding, Note
+from iolopt.findings import Finding
 from iolopt.findings import calibration as found
-from iolopt.formulas.anchored import anchored_formula, column_constant
-from iolopt.formulas.formula import Constant, Formula
-from iolopt.settings.clinic import CalculatorSettings
+from iolopt.formulas.anchored import anchored_formula
+from iolopt.formulas.formula import Formula
 from iolopt.stats.metrics import median
 
 # Predictions scatter little about a formula's, so a real change of constant is far beyond this.
 STEP_LEVEL = 1e-4
+DECIMALS = 2
 
 
-def calibrate_column(header: str, situation: Situation, reference: Fit[Formula] | None) -> Calibration:
-    """`reference` is the best fit of our own formulas."""
-    practice, settings = situation.practice, situation.settings
-    eyes = situation.recent.eyes.take(~np.isnan(situation.recent.eyes.predictions[header]))
-    constant, usual_scale = _constant(header, situation)
-    scale = settings.calculators.get(header, CalculatorSettings()).mm_per_unit or usual_scale
-    origin = Origin(header, constant, eyes, situation)
-    notes, questions = origin.notes(), origin.questions()
-    if not questions:
-        eyes = _moved(header, eyes, scale * (origin.today - origin.by_eye))
-    if not settings.keep_gross_errors:
-        eyes, slips = _without_slips(header, eyes)
-        notes += slips
-    questions = questions or _unrecorded_change(header, eyes, reference, settings.advice.threshold)
+class ColumnOfGroup:
+    """A group's predictions as today's constant would have made them, or as they are while that is a question."""
 
-    exact = replace(settings, objective="mean", solver="auto")
-    fit: Fit[Formula] = fit_group(Group(situation.group.labels, eyes), anchored_formula(header), exact)
-    objections = [*reasons_to_withhold(eyes, settings), *practice.wrong_index]
-    shift = None if fit.doubts or objections else _shift(fit, scale, settings.level)
-    recommended, held_out = recommend(fit, np.zeros(1), exact) if shift else (None, None)
-    verdict, judged = situation.judge(fit, np.zeros(1), held_out, 0.0, objections)
-    general = situation.findings(recommended)
-    if questions:
-        verdict, recommended = replace(verdict, advice="withheld", gain=None, eyes_needed=None), None
-    elif recommended and shift:
-        recommended = replace(
-            recommended, constants={constant.name: round(origin.today + shift.units, constant.decimals)}
+    def __init__(self, header: str, situation: Situation, reference: Fit[Formula] | None) -> None:
+        """`reference` is the best fit of our own formulas."""
+        self.header, self.situation, self.origin = header, situation, Origin(header, situation)
+        self.notes, self.questions, eyes = self.origin.notes(), self.origin.questions(), situation.group.eyes
+        if not self.questions:
+            eyes = moved(header, eyes, self.origin.mm_per_unit * (self.origin.today - self.origin.by_eye))
+        if not situation.settings.keep_gross_errors and (slips := _slips(header, eyes)).any():
+            self.notes.append(found.SlippedPredictions(rows=eyes.row[slips].tolist()))
+            eyes = moved(header, eyes, np.where(slips, np.nan, 0))
+        self.eyes = eyes
+        self.questions = self.questions or _unrecorded_change(
+            header, eyes, reference, situation.settings.advice.threshold
         )
-    if verdict.advice == "change" and not origin.record:
-        notes.append(found.RecordTheChange(column=header, constant=constant.name, value=origin.today))
-    reasons = [*judged, *fit.doubts, *objections, *questions]
+
+    def as_made_with(self, name: str, value: float) -> Eyes:
+        """With no outcome for an eye whose prediction cannot be moved to that constant."""
+        known = name == self.origin.name and not self.questions
+        eyes = moved(self.header, self.eyes, self.origin.mm_per_unit * (value - self.origin.today) if known else np.nan)
+        return replace(eyes, seq=np.where(np.isnan(eyes.predictions[self.header]), np.nan, eyes.seq))
+
+
+def column_start(header: str) -> Start:
+    """For the clinic's model of a column's errors."""
+
+    def start(eyes: Eyes) -> tuple[Floats, Floats]:
+        model = anchored_formula(header).model(eyes)
+        return eyes.predictions[header], model.optics.slope(model.base)
+
+    return start
+
+
+def moved(header: str, eyes: Eyes, mm: Floats | float) -> Eyes:
+    """Each prediction as it would be with the lens this much deeper."""
+    model = anchored_formula(header).model(eyes)
+    return replace(eyes, predictions={header: model.optics.refraction(model.base + mm)})
+
+
+def calibrate_column(column: ColumnOfGroup, projection: Projection | None, common: float) -> Calibration:
+    """The projection's predictions are those of the constant `common`."""
+    header, situation, origin = column.header, column.situation, column.origin
+    settings = replace(situation.settings, objective="mean", solver="auto", bounds={})
+    eyes = column.eyes.take(situation.holds & ~np.isnan(column.eyes.predictions[header]))
+    fit: Fit[Formula] = fit_group(Group(situation.group.labels, eyes), anchored_formula(header), settings)
+    objections = [*reasons_to_withhold(eyes, settings), *situation.practice.spoilers(header)]
+    today = None if np.isnan(origin.today) else origin.today
+    start = common if today is None else today
+
+    proposal: Proposal | None = None
+    if projection and not (objections or column.questions):
+        projection = replace(projection, eyes=moved(header, projection.eyes, origin.mm_per_unit * (start - common)))
+        proposal = propose_borrowed(projection, fit.formula, len(eyes), settings)
+    if not (proposal or objections or fit.doubts):
+        proposal = propose_own(fit, np.zeros(1), settings)
+    shift = _shift(proposal, origin.mm_per_unit, settings.level) if proposal else None
+    verdict, judged = situation.judge(fit, np.zeros(1), proposal, objections)
+    recommended = None
+    if proposal and shift and not column.questions:
+        recommended = replace(proposal.recommended, constants={origin.name: round(start + shift.units, DECIMALS)})
+    if column.questions:
+        verdict = replace(verdict, advice="withheld", gain=None, eyes_needed=None)
+    notes = [*column.notes, *situation.notes(header, proposal, verdict)]
+    if verdict.advice == "change" and today is not None and not origin.record:
+        notes.append(found.RecordTheChange(column=header, constant=origin.name, value=today))
+    reasons = [*judged, *doubts_that_count([fit], proposal), *objections, *column.questions]
+    # Only a lens and a biometer without eyes can have neither today's constant nor a question about it.
+    judgeable = today is not None or bool(column.questions) or not recommended
     return Calibration(
         fit=fit,
         basis=fit,
+        scope=proposal.fit if proposal else fit,
         drift=situation.drift,
-        leads=header == practice.lead,
-        today=None if np.isnan(origin.today) else {constant.name: origin.today},
+        leads=header == situation.practice.lead,
+        today=None if today is None else {origin.name: today},
         recommended=recommended,
-        verdict=verdict,
+        verdict=verdict if judgeable else None,
         reasons=(situation.out_of_use or reasons) if verdict.advice == "withheld" else [],
-        findings=[*situation.out_of_use, *reasons, *general, *origin.faults],
-        notes=[*notes, *situation.notes(header, verdict)],
-        undisclosed=Undisclosed(constant.name, scale, shift),
+        findings=[*situation.out_of_use, *reasons, *situation.findings(proposal), *origin.faults],
+        notes=notes,
+        undisclosed=Undisclosed(origin.name, origin.mm_per_unit, shift if judgeable else None),
     )
 
 
-class Origin:
-    """A column's constant today and behind each eye's prediction. NaN is not known."""
-
-    def __init__(self, header: str, constant: Constant, eyes: Eyes, situation: Situation) -> None:
-        self.header, self.name, stated = header, constant.name, situation.practice.stated
-        current, self.made_with = stated.current.get(header), stated.made_with.get(header)
-        self.dated, self.leads = stated.history(header) is not None, header == situation.practice.lead
-        record, self.faults = Record.of(constant, eyes), list[Finding]()
-        if self.leads:
-            self.faults += impossible_records(constant, eyes)
-            owned = not self.made_with or current not in (None, self.made_with)
-        else:
-            # constant_used is the leading formula's, and that of any column with the same constant or none.
-            alike = (None, stated.current.get(situation.practice.lead or ""), record.newest(eyes))
-            owned = not (self.dated or self.made_with) and current in alike
-        self.record = record if owned and record.distinct else None
-        today = current or self.made_with or (self.record.newest(eyes) if self.record else None) or {self.name: np.nan}
-        unchanged = self.made_with if self.made_with == today else None
-        self.today = today[self.name]
-        self.by_eye: Floats = stated.by_eye(header, eyes, today, self.record, unchanged)[self.name]
-
-    def questions(self) -> list[Finding]:
-        if self.record and np.isnan(self.today):
-            return [found.CurrentUnknown(column=self.header, constant=self.name)]
-        if not np.isnan(self.by_eye).all() or not len(self.by_eye):
-            return []
-        if self.dated:
-            return [found.EyesUndated(column=self.header)]
-        if self.made_with:
-            earlier = self.made_with[self.name]
-            return [found.ChangeUndated(column=self.header, constant=self.name, made_with=earlier, current=self.today)]
-        return [found.MadeWithUnknown(column=self.header, constant=self.name)]
-
-    def notes(self) -> list[Note]:
-        notes: list[Note] = []
-        if self.record and not self.leads:
-            notes.append(found.RecordShared())
-        if 0 < (unknown := int(np.isnan(self.by_eye).sum())) < len(self.by_eye):
-            notes.append(found.EyesNotCounted(eyes=unknown, weeks=WEEKS_TO_SURGERY))
-        return notes
-
-
-def _constant(header: str, situation: Situation) -> tuple[Constant, float]:
-    """By what the settings give for the column or, if it leads, by the size of constant_used."""
-    stated, recorded = situation.practice.stated, situation.group.eyes.constant_used
-    if given := stated.current.get(header) or stated.made_with.get(header):
-        return column_constant(*next(iter(given.items())))
-    if header == situation.practice.lead and not np.isnan(recorded).all():
-        return column_constant(None, float(np.nanmedian(recorded)))
-    return column_constant("A")
-
-
-def _moved(header: str, eyes: Eyes, mm: Floats) -> Eyes:
-    """Each prediction as it would be with the lens this much deeper. An eye without a distance leaves."""
-    model = anchored_formula(header).model(eyes)
-    return replace(eyes, predictions={header: model.optics.refraction(model.base + mm)}).take(~np.isnan(mm))
-
-
-def _without_slips(header: str, eyes: Eyes) -> tuple[Eyes, list[Note]]:
+def _slips(header: str, eyes: Eyes) -> Bools:
     """These eyes passed screening, so a gross miss is the column's alone, and would decide the mean."""
-    if not len(eyes):
-        return eyes, []
     errors = eyes.seq - eyes.predictions[header]
-    errors -= median(errors)
-    slips = np.abs(errors) > max(SMALLEST_LIMIT, LIMIT_IN_SDS * robust_sd(errors))
-    return eyes.take(~slips), [found.SlippedPredictions(rows=eyes.row[slips].tolist())] if slips.any() else []
+    if not len(known := errors[~np.isnan(errors)]):
+        return np.zeros(len(eyes), dtype=bool)
+    centre = median(known)
+    return np.abs(errors - centre) > max(SMALLEST_LIMIT, LIMIT_IN_SDS * robust_sd(known - centre))
 
 
 def _unrecorded_change(header: str, eyes: Eyes, reference: Fit[Formula] | None, threshold: float) -> list[Finding]:
     """With a true history, all predictions are now today's, and keep their distance from one of our own formulas."""
     if reference is None or reference.solution is None:
         return []
-    eyes = eyes.take(eyes.has(reference.formula.needs))
-    step = likeliest_step(
-        eyes.predictions[header] - reference.formula.model(eyes).predict(reference.solution.constants), eyes
-    )
+    distance = eyes.predictions[header] - reference.formula.model(eyes).predict(reference.solution.constants)
+    step = Timeline.of(eyes, np.flatnonzero(~np.isnan(distance))).step(distance)
     if step is None or step.p >= STEP_LEVEL or abs(step.dioptres) < threshold:
         return []
-    return [found.UnrecordedChange(column=header, since=step.since, dioptres=step.dioptres)]
+    return [found.UnrecordedChange(column=header, since=day_of(step.days[0]), dioptres=step.dioptres)]
 
 
-def _shift(fit: Fit[Formula], scale: float, level: float) -> Shift | None:
-    if fit.solution is None or (intervals := fit.intervals(level)) is None:
+def _shift(proposal: Proposal, scale: float, level: float) -> Shift | None:
+    fit, contrast = proposal.fit, proposal.against(np.zeros(1))
+    spread = proposal.spread if isinstance(proposal, BorrowedProposal) else fit.uncertainty
+    if fit.solution is None or spread is None:
         return None
-    mm, ((low, high),) = float(fit.solution.constants[0]), intervals.values()
-    dioptres = float(fit.problem.errors(np.zeros(1)).mean())
+    mm, half_width = float(fit.solution.constants[0]), float(spread.half_widths(level)[0])
+    low, high = mm - half_width, mm + half_width
+    dioptres = contrast.offset.value if contrast.offset else float(contrast.errors_now.mean())
     return Shift(dioptres, mm, (low, high), mm / scale, (low / scale, high / scale))

@@ -1,6 +1,6 @@
 """Keep or change: the tests behind the advice."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from math import ceil, sqrt
 from statistics import NormalDist
 
@@ -32,6 +32,20 @@ TYPICAL_PATIENTS = 4  # that this counts for, beside the group's own
 FEWEST_FOR_OFFSET = 3
 
 
+@dataclass(frozen=True, eq=False)
+class Contrast:
+    """Today's constants beside new ones."""
+
+    eyes: Eyes
+    errors_now: Floats
+    errors_new: Floats  # held out
+    bend: float  # how far the new ones move the predictions beyond an offset, rms
+    # Eyes that stand in for a group's own do not show how sure its offset and slopes are. The clinic's model does.
+    offset: Estimate | None = None
+    slopes_p: float = 0.0
+    own_eyes: int = 0
+
+
 def reasons_to_withhold(eyes: Eyes, settings: Settings) -> list[Finding]:
     """Those that do not already cast doubt on the fit."""
     automatic = len(eyes) - int(_counted(eyes, settings).sum())
@@ -42,26 +56,33 @@ def reasons_to_withhold(eyes: Eyes, settings: Settings) -> list[Finding]:
     return []
 
 
-def keep_or_change(
-    eyes: Eyes, errors_now: Floats, errors_new: Floats, bend: float, settings: Settings
-) -> tuple[Verdict, list[Finding]]:
-    """`errors_new` are held-out errors, and `bend` is how far the new constants move predictions beyond an offset."""
-    counted = _counted(eyes, settings)
-    eyes, errors_now, errors_new = eyes.take(counted), errors_now[counted], errors_new[counted]
+def keep_or_change(contrast: Contrast, settings: Settings) -> tuple[Verdict, list[Finding]]:
+    counted = _counted(contrast.eyes, settings)
+    eyes, errors_now, errors_new = (
+        contrast.eyes.take(counted),
+        contrast.errors_now[counted],
+        contrast.errors_new[counted],
+    )
     patient, threshold, chance = eyes.patient_codes(), settings.advice.threshold, 1 - settings.level
-    mean, fall = (mean_by_patient(values, patient) for values in (errors_now, np.abs(errors_now) - np.abs(errors_new)))
-    offset = Offset(mean.value, mean.interval(settings.level), mean.p(), len(eyes))
+    mean, behind = (
+        contrast.offset or mean_by_patient(errors_now, patient),
+        contrast.own_eyes if contrast.offset else len(eyes),
+    )
+    offset = Offset(mean.value, mean.interval(settings.level), mean.p(), behind, bool(contrast.offset))
     gain = ExpectedGain(
         *(float(metrics.mae(errors)) for errors in (errors_now, errors_new)),
         *(float(metrics.within(errors, 0.5).mean()) for errors in (errors_now, errors_new)),
     )
-    keep = Verdict(advice="keep", offset=offset, gain=gain, eyes_needed=_eyes_needed(mean.se**2 * len(eyes), settings))
+    needed = _eyes_needed(mean.se**2 * behind, settings) if not contrast.offset else None
+    keep = Verdict(advice="keep", offset=offset, gain=gain, eyes_needed=needed)
 
     size = abs(offset.dioptres)
-    gains = fall.value >= LEAST_GAIN * min(1, threshold / AdviceSettings.threshold) ** 2
-    clear_offset = size >= threshold and offset.p < chance
-    # Where today's constants are right, new ones lose on held-out patients, so this test adds next to no false advice.
-    slopes_p = fall.p() / 2 if gains and bend >= threshold else 1.0
+    gains = gain.mae_now - gain.mae_new >= LEAST_GAIN * min(1, threshold / AdviceSettings.threshold) ** 2
+    clear_offset, slopes_p = size >= threshold and offset.p < chance, 1.0
+    if gains and contrast.bend >= threshold:
+        # Where today's constants are right, new ones lose on held-out patients, so this adds next to no false advice.
+        fall = mean_by_patient(np.abs(errors_now - errors_now.mean()) - np.abs(errors_new - errors_new.mean()), patient)
+        slopes_p = max(fall.p() / 2, contrast.slopes_p) if fall.value > 0 else 1.0
     if clear_offset and gains and size - abs(errors_new.mean()) >= threshold / 2:
         return replace(keep, advice="change", because="offset", p=min(offset.p, slopes_p)), []
     if slopes_p < chance:
@@ -100,7 +121,7 @@ def _source_of_offset(eyes: Eyes, errors: Floats, threshold: float) -> OffsetFro
         if own.any() and not own.all() and np.sign(errors.mean()) * errors[~own].mean() < threshold:
             dioptres, others = float(errors[own].mean()), float(errors[~own].mean())
             if abs(dioptres - others) >= 2 * threshold:
-                return OffsetFromLengths(which=which, edge=edge, eyes=int(own.sum()), dioptres=dioptres, others=others)
+                return OffsetFromLengths(which=which, edge=edge, dioptres=dioptres, others=others)
     return None
 
 

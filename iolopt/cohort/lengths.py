@@ -9,6 +9,8 @@ from iolopt.arrays import Floats
 SHORT, LONG = 22.0, 26.0  # mm
 # An unselected cohort's median lies between these.
 USUAL_MEDIAN = (22.5, 25.0)
+FELLOWS = 1.6  # by which fellow eyes raise the variance of a share
+UNALIKE = 3.0  # standard errors
 
 
 def mostly(lengths: Floats) -> Literal["short", "long"] | None:
@@ -20,7 +22,20 @@ def mostly(lengths: Floats) -> Literal["short", "long"] | None:
 def unusual_range(lengths: Floats) -> tuple[float, float] | None:
     """The central 95 %, if the median is unusual by more than chance, which a few ordinary eyes' may well be."""
     beyond = max(np.count_nonzero(lengths < USUAL_MEDIAN[0]), np.count_nonzero(lengths > USUAL_MEDIAN[1]))
-    if beyond <= (len(lengths) + len(lengths) ** 0.5) / 2:
+    if beyond <= (len(lengths) + (FELLOWS * len(lengths)) ** 0.5) / 2:
         return None
     low, high = np.quantile(lengths, [0.025, 0.975]).round(1).tolist()
     return low, high
+
+
+def alike(lengths: Floats, others: Floats) -> bool:
+    """Whether the two could be from one population, by the shares of their short and their long eyes."""
+    both = np.append(lengths, others)
+    if not len(others):
+        return False
+    for edge in (SHORT, *USUAL_MEDIAN, LONG):
+        share = np.mean(both > edge)
+        se = np.sqrt(share * (1 - share) * FELLOWS * (1 / len(lengths) + 1 / len(others)))
+        if abs(np.mean(lengths > edge) - np.mean(others > edge)) > UNALIKE * se:
+            return False
+    return True

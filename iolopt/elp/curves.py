@@ -9,6 +9,7 @@ from typing import Literal
 import numpy as np
 
 from iolopt.arrays import Floats, Ints, factorise
+from iolopt.elp.evidence import Priors, weigh
 from iolopt.elp.inputs import INPUTS, Values
 
 BENDS = [-2.0, -1.3, -0.65, 0.0, 0.65, 1.3, 2.0, 3.0, 4.0]
@@ -16,14 +17,8 @@ BUMPS = [-1.5, 0.0, 1.5]
 BENDING = ("al", "r", "acd", "lt")
 EYES_FOR_SURFACES = 200
 
-FELLOW_CORRELATION = 0.5
 FIRST_PRIOR_SD = 0.05  # mm for each weight
 INTERCEPT_PRIOR_SD = 10.0
-LEAST_NOISE = 0.01
-KINSHIP = 2.0  # degrees of freedom that pull a term's prior towards those of its kind
-ROUNDS = 3
-STEPS_PER_ROUND = 4
-WILD = 2.5  # robust SDs
 
 
 @dataclass(frozen=True)
@@ -56,32 +51,18 @@ class Term:
 
 
 def fit_curves(scores: Values, target: Floats, weight: Floats, patient: Ints) -> tuple[float, list[Term], Floats]:
-    """The intercept, the terms, and the residuals with the wild ones reined in.
-
-    Each term's weights have a normal prior, whose SD is learned from the marginal likelihood (MacKay, 1992).
-    """
+    """The intercept, the terms, and the residuals with the wild ones reined in."""
     terms = _candidates(list(scores), len(target))
     sizes = [1, *(term.size for term in terms)]
     owner = np.repeat(np.arange(len(sizes)), sizes)
     kind = factorise(["intercept", *((term.shape, len(term.inputs)) for term in terms)])[0]
-    # Two fellow eyes say less than two strangers' eyes.
-    worth = 1 / (1 + FELLOW_CORRELATION * (np.bincount(patient)[patient] - 1))
-    root = np.sqrt(weight * worth)
-    design = np.tile(root, (len(owner), 1))
+    design = np.ones((len(owner), len(target)))
     for term, end in zip(terms, np.cumsum(sizes)[1:], strict=True):
-        design[end - term.size : end] *= term.basis(scores)
-    evidence = Evidence(design @ design.T, float(worth.sum()), owner, kind)
-
-    prior = np.append(INTERCEPT_PRIOR_SD, np.full(len(terms), FIRST_PRIOR_SD))
-    observed = tamed = target * root
-    for _ in range(ROUNDS):
-        weights, prior = evidence.weigh(design @ tamed, float(tamed @ tamed), prior)
-        fitted = weights @ design
-        robust_sd = 1.4826 * np.median(np.abs(observed - fitted) / np.sqrt(worth))
-        limit = WILD * max(robust_sd, LEAST_NOISE) * np.sqrt(worth)
-        tamed = fitted + np.clip(observed - fitted, -limit, limit)
-    fitted_terms = [replace(term, weights=weights[owner == i].tolist()) for i, term in enumerate(terms, 1)]
-    return float(weights[0]), fitted_terms, (tamed - fitted) / root
+        design[end - term.size : end] = term.basis(scores)
+    first = np.append(INTERCEPT_PRIOR_SD, np.full(len(terms), FIRST_PRIOR_SD))
+    found = weigh(design, target, weight, patient, Priors(owner, first, kind == 0, kind))
+    fitted_terms = [replace(term, weights=found.weights[owner == i].tolist()) for i, term in enumerate(terms, 1)]
+    return float(found.weights[0]), fitted_terms, found.residual
 
 
 def _candidates(names: Sequence[str], eyes: int) -> list[Term]:
@@ -92,28 +73,3 @@ def _candidates(names: Sequence[str], eyes: int) -> list[Term]:
     if eyes >= EYES_FOR_SURFACES:
         terms += [Term("surface", list(pair), BUMPS) for pair in combinations(bending, 2)]
     return terms
-
-
-@dataclass(frozen=True, eq=False)
-class Evidence:
-    gram: Floats
-    eyes: float
-    owner: Ints  # each weight's term
-    kind: Ints  # equal for terms of one shape
-
-    def weigh(self, moments: Floats, squares: float, prior: Floats) -> tuple[Floats, Floats]:
-        """The most probable weights, and a better prior SD for each term."""
-        gram, owner, kind = self.gram, self.owner, self.kind
-        noise = max((squares - moments[0] ** 2 / gram[0, 0]) / self.eyes, LEAST_NOISE**2)
-        for _ in range(STEPS_PER_ROUND):
-            sd = prior[owner]
-            covariance = np.linalg.inv(gram * np.outer(sd, sd / noise) + np.eye(len(sd)))
-            weights = sd * (covariance @ (sd * moments)) / noise
-
-            freedom, size = np.bincount(owner, 1 - covariance.diagonal()), np.bincount(owner, weights**2)
-            typical = np.bincount(kind, size) / (np.bincount(kind, freedom) + 1e-9)
-            prior = np.sqrt((size + KINSHIP * typical[kind]) / (freedom + KINSHIP))
-            prior[0] = INTERCEPT_PRIOR_SD
-            left = squares - weights @ (2 * moments - gram @ weights)
-            noise = max(left / max(self.eyes - freedom.sum(), 1), LEAST_NOISE**2)
-        return weights, prior

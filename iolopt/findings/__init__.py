@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable
-from typing import Any, ClassVar, dataclass_transform
+from typing import Any, ClassVar, TypeVar, dataclass_transform
 
 
 @dataclass_transform(kw_only_default=True)
@@ -35,9 +35,8 @@ class Assumption(Note):
     """Something that the constants rest on, so it goes wherever advice to change them goes."""
 
 
-def distinct(findings: Iterable[Finding]) -> list[Finding]:
-    kept: list[Finding] = []
-    for finding in findings:
-        if finding not in kept:
-            kept.append(finding)
-    return kept
+Found = TypeVar("Found", bound=Finding)
+
+
+def distinct(findings: Iterable[Found]) -> list[Found]:
+    return list({repr(finding): finding for finding in findings}.values())

@@ -53,7 +53,64 @@ class Drifted(Finding):
     since: datetime.date
     dioptres: float
     p: float
+    shape: Literal["step", "slope"]
+    within: dict[str, str]  # the lens or biometer that it is confined to
+    cause: tuple[str, str] | None  # a column, and the value that came in then
+
+
+class Allowed(Finding):
+    """The constants allow for it or cannot mend it, and it stays true month after month."""
+
+    @property
+    def is_news(self) -> bool:
+        return False
+
+
+class ShiftEnded(Allowed):
+    since: datetime.date
+    until: datetime.date
+    dioptres: float
     eyes: int
+    within: dict[str, str]
+
+
+class SeasonalWave(Allowed):
+    dioptres: float  # to either side
+    month: int  # in which surgeries end most hyperopic
+    within: dict[str, str]
+
+
+class SurgeonDiffers(Allowed):
+    surgeon: str
+    dioptres: float
+    interval: tuple[float, float]
+    eyes: int
+    since: datetime.date | None  # of one who has come
+    until: datetime.date | None  # of one who has gone
+
+    @property
+    def is_news(self) -> bool:
+        """A newcomer's patients go on ending off target until someone acts."""
+        return self.since is not None and self.until is None
+
+
+class BiometerDiffers(Allowed):
+    biometer: str
+    than: str
+    dioptres: float
+    since: datetime.date | None
+
+
+class FormulaMisses(Allowed, OnAdvice):
+    formula: str
+    measure: Literal["al", "k", "acd"]
+    low: float | None
+    high: float | None
+    eyes: int
+    dioptres: float
+    interval: tuple[float, float]
+    aim: bool  # whether the eyes are enough to aim off by that much
+    holds: str | None  # the formula that does best there, if it has no such error
 
 
 class UnusualLengths(Finding):
@@ -84,7 +141,6 @@ class ClearOffset(OnAdvice):
 class OffsetFromLengths(OnAdvice):
     which: str  # short or long
     edge: float
-    eyes: int
     dioptres: float
     others: float
 
@@ -149,6 +205,12 @@ class CalculatorMatches(Note):
     tolerance: float
     median: float
     other_lens_rows: list[int]
+
+
+class Borrowed(Note):
+    eyes: int
+    same_lens: int
+    other_lenses: int
 
 
 class OneConstantForm(Note):

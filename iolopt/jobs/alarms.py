@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
-from iolopt.calibration.drift import DRIFT_LEVEL, Drift
 from iolopt.calibration.verdict import ALARM_LEVEL
 from iolopt.cohort.retired import retired
-from iolopt.findings import Finding, run
+from iolopt.findings import Finding, distinct, run
+from iolopt.findings.calibration import Drifted, SurgeonDiffers
 from iolopt.jobs import JOBS
 from iolopt.jobs.report import Account, Alarm, Report
 from iolopt.names import name_key
@@ -35,11 +35,8 @@ def _change(report: Report) -> Iterator[Finding]:
     if not leads:
         yield run.NothingToWatch(alarm="change")
     tested = sum(verdict.offset is not None for _, verdict in leads)
-    drifts = _drifts(report)
     for lead, verdict in leads:
-        # The eyes since a doubtful drift were chosen for looking different.
-        chosen = lead.drift and lead.drifted and not _certain(lead.drift, drifts)
-        if verdict.p is not None and verdict.offset and verdict.p < ALARM_LEVEL / tested and not chosen:
+        if verdict.p is not None and verdict.offset and verdict.p < ALARM_LEVEL / tested:
             dioptres = None if verdict.advice == "change" else verdict.offset.dioptres
             yield run.ChangeAlarm(group=lead.group, formula=lead.formula, dioptres=dioptres)
 
@@ -47,19 +44,11 @@ def _change(report: Report) -> Iterator[Finding]:
 def _drift(report: Report) -> Iterator[Finding]:
     if not report.calibrations or report.data.last_surgery is None:
         yield run.NothingToWatch(alarm="drift")
-    drifts = _drifts(report)
-    for drift in drifts:
-        if _certain(drift, drifts):
-            yield run.DriftAlarm(group=drift.group, dioptres=drift.dioptres, since=drift.since)
-
-
-def _drifts(report: Report) -> list[Drift]:
-    """One for each group in use that was tested."""
-    return list({id(own.drift): own.drift for own in report.calibrations if own.drift and own.in_use}.values())
-
-
-def _certain(drift: Drift, tested: list[Drift]) -> bool:
-    return drift.found and drift.p * len(tested) < DRIFT_LEVEL
+    for it in distinct(finding for one in report.calibrations if one.in_use for finding in one.findings):
+        if isinstance(it, Drifted):
+            yield run.DriftAlarm(group=it.within, dioptres=it.dioptres, since=it.since)
+        elif isinstance(it, SurgeonDiffers) and it.is_news and it.since:
+            yield run.DriftAlarm(group={"surgeon": it.surgeon}, dioptres=it.dioptres, since=it.since)
 
 
 def _excluded(report: Report) -> Iterator[Finding]:

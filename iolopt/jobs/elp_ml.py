@@ -13,10 +13,9 @@ from threadpoolctl import threadpool_limits
 from iolopt.arrays import Bools
 from iolopt.calibration.calibrate import calibrate
 from iolopt.calibration.calibration import Calibration
-from iolopt.calibration.drift import since_drift
 from iolopt.calibration.fit import Fit, fit_group, problem_for
 from iolopt.calibration.recommendation import Recommendation
-from iolopt.calibration.stored import Learned, SavedModel, StoredResult, scope, stored_calibration
+from iolopt.calibration.stored import Learned, SavedModel, StoredResult, ranges_of, stored_calibration
 from iolopt.cohort.describe import Description, describe
 from iolopt.cohort.groups import Group
 from iolopt.cohort.load import load_cohort
@@ -85,11 +84,13 @@ class Learning(Report):
     command: str = "elp-ml"
     results: list[LearningResult]
     cohort: list[Description] = field(repr=False)
+    untried: list[Calibration] = field(metadata=DETAIL, repr=False, compare=False)
 
     @property
     def model(self) -> SavedModel:
         """Each formula's recommended arm."""
-        return SavedModel(results=[_stored(result) for result in self.results])
+        untried = [stored_calibration(one, sentences(one.on_constants)) for one in self.untried]
+        return SavedModel(results=[*map(_stored, self.results), *untried])
 
     def save_model(self, path: str | PathLike[str] = "model.json") -> Path:
         """Write the file for `predict(..., fitted=path)`."""
@@ -108,7 +109,8 @@ def elp_ml(data: Data, config: Config = None, **options: Any) -> Learning:
     zero_mean = replace(settings, objective="mean", solver="auto")
     # Sums that are split over several threads round differently.
     with threadpool_limits(1):
-        calibrations = calibrate(cohort, settings)
+        every = calibrate(cohort, settings, untried=True)
+        calibrations = [one for one in every if not one.untried]
         groups = groupby((one for one in calibrations if not one.undisclosed), lambda one: one.group)
         results = [result for _, own in groups for result in _group_results(list(own), zero_mean)]
     return Learning(
@@ -116,18 +118,24 @@ def elp_ml(data: Data, config: Config = None, **options: Any) -> Learning:
         settings=settings,
         calibrations=calibrations,
         results=results,
+        untried=[one for one in every if one.untried and not one.undisclosed],
         cohort=[describe(group) for group in cohort.groups],
     )
 
 
 def _group_results(calibrations: list[Calibration], settings: Settings) -> list[LearningResult]:
     """It learns from the eyes that the constants hold for, so from none before a drift."""
-    group = since_drift(calibrations[0].fit.group, calibrations[0].drift)
+    group = calibrations[0].basis.group if len(calibrations[0].basis.group.eyes) else calibrations[0].fit.group
     splits = Splits.draw(group.eyes.patient_codes(), settings.elp, settings.seed)
     results, able = {}, []
     for calibration in calibrations:
         result = results[calibration.formula] = _fitted(calibration, group, splits, settings)
-        if calibration.recommended and result.findings == calibration.on_constants and not result.fit.doubts:
+        if (
+            calibration.recommended
+            and len(calibration.basis.eyes)
+            and result.findings == calibration.on_constants
+            and not result.fit.doubts
+        ):
             able.append(result.fit.formula)
     if able:
         trainer = Trainer(able, partial(problem_for, settings=settings), settings.elp.inputs, settings.seed)
@@ -142,7 +150,8 @@ def _fitted(calibration: Calibration, group: Group, splits: Splits, settings: Se
     assert isinstance(formula, LensFormula)
     fit = fit_group(Group(group.labels, eyes.take(splits.kept)), formula, settings, settled=True)
     able = eyes.has(formula.needs)
-    obstacles = fit.doubts or _too_few_patients(eyes, able & splits.kept, able & splits.scored)
+    too_few = _too_few_patients(eyes, able & splits.kept, able & splits.scored)
+    obstacles = too_few or fit.doubts if to_enter else fit.doubts or too_few
     findings = distinct([*calibration.on_constants, *obstacles])
     return LearningResult(
         group=group.labels,
@@ -196,5 +205,5 @@ def _stored(result: LearningResult) -> StoredResult:
         return stored
     # A learned position builds on the constants that it was learned with.
     model = result.trial.model
-    ranges = {**scope(result.fit)["ranges"], **model.spans_for(arm)}
+    ranges = {**ranges_of(result.fit), **model.spans_for(arm)}
     return replace(stored, constants=result.constants, ranges=ranges, learned=Learned(arm, model.arms[arm]))

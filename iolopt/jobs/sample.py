@@ -10,27 +10,76 @@ import numpy as np
 from iolopt.errors import InputError
 from iolopt.eyes import Eyes
 from iolopt.simulation import Clinic
+from iolopt.simulation.year import clinic_year
 
 MOST_EYES = {".csv": 5_000_000, ".xlsx": 1_000_000}
+COHORT_EYES, CLINIC_EYES = 888, 1250
+EXPORTS = ("biometry.csv", "records.xlsx")
+WEEKS_TO_REFRACTION = np.timedelta64(5, "W")
 ABOUT = "Synthetic data made by 'iolopt sample'. No real patient is in it, and its constants fit no real lens."
 
 
-def sample(path: str | PathLike[str] = "sample.xlsx", eyes: int = 888, seed: int = 0) -> Path:
-    """Write a synthetic cohort as xlsx or CSV. An existing file is never replaced."""
-    path = Path(path)
-    most = MOST_EYES.get(path.suffix.lower())
-    if most is None:
-        raise InputError(f"Cannot write {path}. End the name with .xlsx or .csv.")
+def sample(
+    path: str | PathLike[str] | None = None, eyes: int | None = None, seed: int = 0, clinic: bool = False
+) -> Path:
+    """Write a synthetic cohort as xlsx or CSV, or a whole `clinic`'s year as a folder of two exports.
+
+    Nothing that exists is replaced.
+    """
+    path = Path(("clinic" if clinic else "sample.xlsx") if path is None else path)
+    eyes = (CLINIC_EYES if clinic else COHORT_EYES) if eyes is None else eyes
+    most = MOST_EYES.get(".xlsx" if clinic else path.suffix.lower())
+    if most is None or (clinic and path.suffix.lower() in MOST_EYES):
+        remedy = "A clinic has two files, so name a folder." if clinic else "End the name with .xlsx or .csv."
+        raise InputError(f"Cannot write {path}. {remedy}")
     if not 1 <= eyes <= most or seed < 0:
         raise InputError(f"Choose from 1 to {most:,} eyes for this kind of file, and a seed of 0 or more.")
-    if path.exists():
-        raise InputError(f"{path} exists already. Choose another name, or delete it first.")
+    files = [path / name for name in EXPORTS] if clinic else [path]
+    for file in filter(Path.exists, files):
+        raise InputError(f"{file} exists already. Choose another name, or delete it first.")
+    tables = clinic_exports(clinic_year(eyes, seed), seed) if clinic else [sheet_columns(Clinic().simulate(eyes, seed))]
     try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        write_columns(path, sheet_columns(Clinic().simulate(eyes, seed)))
+        files[0].parent.mkdir(parents=True, exist_ok=True)
+        for file, columns in zip(files, tables, strict=True):
+            write_columns(file, columns)
     except OSError as error:
         raise InputError(f"Cannot write {path}: {error.strerror}. Choose another place.") from None
     return path
+
+
+def clinic_exports(eyes: Eyes, seed: int) -> list[dict[str, list[Any]]]:
+    """As a biometer and a records system would give them. The newest eyes have no refraction yet."""
+    patients = np.array([f"SYN{number + 1:05d}" for number in eyes.patient.tolist()])
+    cylinder = -0.5 * np.random.default_rng(seed).integers(0, 4, len(eyes))
+    seen = eyes.surgery_date + WEEKS_TO_REFRACTION <= eyes.surgery_date.max()
+    outcome = {
+        "Refraction date": eyes.surgery_date + WEEKS_TO_REFRACTION,
+        "Post-op sphere": eyes.seq - cylinder / 2,
+        "Post-op cylinder": cylinder + 0.0,
+    }
+    biometry = {
+        "Patient ID": patients,
+        "Eye": eyes.side,
+        "Measurement date": eyes.biometry_date,
+        "Device": eyes.labels["biometer"],
+        "Keratometric index": np.full(len(eyes), 1.3375),
+        "K1 (D)": (337.5 / eyes.r1).round(2),
+        "K2 (D)": (337.5 / eyes.r2).round(2),
+        **{f"{name.upper()} (mm)": eyes.measure(name) for name in ("al", "acd", "lt", "cct", "wtw")},
+    }
+    records = {
+        "MRN": patients,
+        "Laterality": np.where(eyes.side == "OD", "Right", "Left"),
+        "Date of surgery": eyes.surgery_date,
+        "Surgeon": eyes.labels["surgeon"],
+        "IOL model": eyes.labels["lens"],
+        "IOL power": eyes.iol_power + 0.0,
+        "A-constant": eyes.constant_used,
+        "Target refraction": eyes.target,
+        **eyes.predictions,
+        **{header: np.where(seen, values.astype(object), np.full(1, None)) for header, values in outcome.items()},
+    }
+    return [{header: values.tolist() for header, values in table.items()} for table in (biometry, records)]
 
 
 def sheet_columns(eyes: Eyes) -> dict[str, list[Any]]:

@@ -1,14 +1,17 @@
 """Keep or change, drift and differences between surgeons, as sentences and tables."""
 
-from iolopt.calibration.differences import GroupDifference
+from collections.abc import Sequence
+
+from iolopt.calibration.calibration import Band
+from iolopt.calibration.differences import GroupDifference, Member
 from iolopt.findings import distinct
-from iolopt.findings.calibration import ClearOffset, OffsetFromLengths, OutOfUse
+from iolopt.findings.calibration import Allowed, ClearOffset, Drifted, OffsetFromLengths, OutOfUse
 from iolopt.jobs.optimise import Optimisation
 from iolopt.jobs.optimise.results import ColumnEstimate, OptimiseResult
 from iolopt.report.common import formula_column, group_column, interval_text, remarks
-from iolopt.report.document import Paragraph, Table, columns_of
+from iolopt.report.document import Column, Paragraph, Table, columns_of
 from iolopt.wording import sentence, sentences
-from iolopt.wording.phrases import formula_title, group_title, level_text
+from iolopt.wording.phrases import band_text, formula_title, group_title, level_text, some
 
 Entry = OptimiseResult | ColumnEstimate
 
@@ -32,8 +35,23 @@ def lead_advice(run: Optimisation) -> list[Paragraph]:
 
 def shown_entries(run: Optimisation) -> list[Entry]:
     """A clinic that asks for advice has no use for the constants of what is out of use. A study may have."""
-    entries: list[Entry] = [*run.results, *run.estimates]
+    entries: list[Entry] = [*run.results, *run.estimates, *run.untried, *run.untried_estimates]
     return [entry for entry in entries if entry.calibration.in_use or not run.leads]
+
+
+def allowed_for(run: Optimisation) -> list[Paragraph]:
+    """What has changed or fails, each said once. What is no news, --quiet prints only beside advice to act on."""
+    groups: dict[tuple[bool, str], set[str]] = {}
+    urged = {group_title(entry.group) for entry in shown_entries(run) if is_urged(entry)}
+    for entry in shown_entries(run):
+        for finding in entry.findings:
+            if isinstance(finding, Allowed | Drifted):
+                news = isinstance(finding, Drifted) or finding.is_news
+                groups.setdefault((news, sentence(finding)), set()).add(group_title(entry.group))
+    return [
+        Paragraph(f"{some(titles)}: {text}", news, qualifies=not urged.isdisjoint(titles))
+        for (news, text), titles in sorted(groups.items(), key=lambda item: not item[0][0])
+    ]
 
 
 def flag_paragraphs(run: Optimisation) -> list[Paragraph]:
@@ -46,7 +64,9 @@ def estimate_paragraphs(run: Optimisation) -> list[Paragraph]:
     return [
         _estimate(entry, run.settings.level)
         for entry in shown_entries(run)
-        if isinstance(entry, ColumnEstimate) and (entry.shift or entry.notes or not entry.calibration.leads)
+        if isinstance(entry, ColumnEstimate)
+        and not entry.calibration.untried
+        and (entry.shift or entry.notes or not entry.calibration.leads)
     ]
 
 
@@ -56,7 +76,7 @@ def is_urged(entry: Entry) -> bool:
 
 
 def advice_tables(run: Optimisation) -> list[Table]:
-    tables = [_verdicts(run), _estimates(run), _members(run), _drifts(run)]
+    tables = [_verdicts(run), _estimates(run), _bands(run), _members(run), _drifts(run)]
     return [table for table in tables if len(table)]
 
 
@@ -79,7 +99,8 @@ def _unsaid(entry: Entry) -> list[str]:
     return sentences(
         finding
         for finding in entry.findings
-        if finding not in said and not isinstance(finding, ClearOffset | OffsetFromLengths | OutOfUse)
+        if finding not in said
+        and not isinstance(finding, ClearOffset | OffsetFromLengths | OutOfUse | Allowed | Drifted)
     )
 
 
@@ -145,16 +166,31 @@ def _estimates(run: Optimisation) -> Table:
     return Table("Estimates for undisclosed formulas", columns, name="estimates")
 
 
-def _members(run: Optimisation) -> Table:
-    members = [member for difference in run.differences for member in difference.members]
-    column = columns_of(members)
+def _bands(run: Optimisation) -> Table:
+    column = columns_of(run.bands)
     columns = [
-        group_column([member.group for member in members]),
+        group_column([band.group for band in run.bands]),
+        formula_column([band.formula for band in run.bands]),
+        column("band", "Eyes with", lambda row: band_text(row.measure, row.low, row.high)),
+        *_mean_error_columns(run.bands),
+    ]
+    note = f"With the advised constants. From and To bound the {level_text(run.settings.level)}."
+    return Table("Where the formula holds", columns, note, "bands")
+
+
+def _mean_error_columns(rows: Sequence[Band | Member]) -> list[Column]:
+    column = columns_of(rows)
+    return [
         column("eyes", "Eyes", lambda row: row.eyes, "d"),
         column("mean_error", "Mean error (D)", lambda row: row.dioptres, "+.2f"),
         column("low", "From", lambda row: row.interval[0], "+.2f"),
         column("high", "To", lambda row: row.interval[1], "+.2f"),
     ]
+
+
+def _members(run: Optimisation) -> Table:
+    members = [member for difference in run.differences for member in difference.members]
+    columns = [group_column([member.group for member in members]), *_mean_error_columns(members)]
     return Table("Each group with the shared constants", columns, name="differences")
 
 

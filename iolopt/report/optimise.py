@@ -10,6 +10,7 @@ from iolopt.jobs.optimise.results import OptimiseResult
 from iolopt.report.advice import (
     Entry,
     advice_tables,
+    allowed_for,
     estimate_paragraphs,
     flag_paragraphs,
     is_urged,
@@ -38,6 +39,7 @@ def document(run: Optimisation) -> Document:
         "Optimised lens constants",
         answer=[
             *lead_advice(run),
+            *allowed_for(run),
             _constants_to_enter(run),
             *flag_paragraphs(run),
             *estimate_paragraphs(run),
@@ -59,7 +61,7 @@ def document(run: Optimisation) -> Document:
 
 def _constants_to_enter(run: Optimisation) -> Table:
     order = {tuple(description.group.values()): place for place, description in enumerate(run.cohort)}
-    entries = sorted(shown_entries(run), key=lambda entry: order[tuple(entry.group.values())])
+    entries = sorted(shown_entries(run), key=lambda entry: order.setdefault(tuple(entry.group.values()), len(order)))
     column = columns_of(entries)
     columns = [
         group_column([entry.group for entry in entries]),

@@ -39,3 +39,4 @@ class AdviceSettings:
     threshold: Annotated[float, Interval(ge=0, le=2)] = 0.125
     precision: Annotated[float, Interval(gt=0, le=2)] = 0.1
     accept_automatic_refractions: bool = False
+    borrow: bool = True

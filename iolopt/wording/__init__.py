@@ -3,9 +3,9 @@
 from collections.abc import Iterable
 
 from iolopt.findings import Finding
-from iolopt.wording import calibration, data, jobs, run
+from iolopt.wording import calibration, data, history, jobs, run
 
-TOPICS = (jobs, calibration, run, data)
+TOPICS = (jobs, calibration, history, run, data)
 
 
 def sentence(finding: Finding) -> str:

@@ -5,7 +5,7 @@ from iolopt.findings import Finding
 from iolopt.findings import calibration as found
 from iolopt.formulas.cornea import DEFAULT_CCT
 from iolopt.names import named_rows
-from iolopt.wording.phrases import constants_text, direction, formula_title, lengths_text, offset_text
+from iolopt.wording.phrases import constants_text, formula_title, lengths_text, offset_text
 
 
 def sentence(it: Finding) -> str | None:
@@ -39,12 +39,6 @@ def _on_the_constants(it: Finding) -> str | None:
                 f"{it.automatic} of {it.eyes} refractions are automatic, and those read too myopic with many lenses. "
                 f"Leave them out with {option('exclude')}, or set 'advice.accept_automatic_refractions'."
             )
-        case found.Drifted():
-            return (
-                f"The mean error has shifted. Since about {it.since}, eyes end {direction(it.dioptres)} than before "
-                f"(p = {it.p:.1g}). Look for a new biometer, refraction lane or technique. The constants to enter "
-                f"and the advice rest on the {it.eyes} eyes since then."
-            )
         case found.UnusualLengths():
             return (
                 f"These constants are for {lengths_text(it.shortest, it.longest)}, which is no ordinary range. "
@@ -67,7 +61,7 @@ def _on_the_advice(it: Finding) -> str | None:
             )
         case found.OffsetFromLengths():
             return (
-                f"The offset comes from the {it.eyes} {it.which} eyes, {'above' if it.which == 'long' else 'below'} "
+                f"The offset comes from {it.which} eyes, {'above' if it.which == 'long' else 'below'} "
                 f"{it.edge:g} mm, which end {it.dioptres:+.2f} D where the others end {it.others:+.2f} D. "
                 "No constant mends that: use another formula for such eyes."
             )
@@ -126,6 +120,10 @@ def _note(it: Finding) -> str | None:
             if it.other_lens_rows:
                 return f"{matches}, but in {named_rows(it.other_lens_rows)} it is for another lens power."
             return f"{matches}: {_differing(it)}."
+        case found.Borrowed():
+            more = [f"{it.same_lens} more of this lens"] * bool(it.same_lens)
+            more += [f"what {it.other_lenses} eyes with other lenses show of the clinic"] * bool(it.other_lenses)
+            return f"The constants rest on its own {it.eyes} eyes, and on {' and on '.join(more)}."
         case found.OneConstantForm():
             return (
                 f"Fitting {it.constant} alone does better on new patients (rms {it.rms:.3f} against "

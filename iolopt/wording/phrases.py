@@ -6,6 +6,7 @@ from iolopt.eyes import MEASURES
 from iolopt.formulas import FORMULAS
 
 MOST_NAMED = 5
+MODEL_TOO = " and the clinic's model"
 
 
 def group_title(labels: Mapping[str, str]) -> str:
@@ -50,13 +51,22 @@ def direction(dioptres: float) -> str:
     return f"{abs(dioptres):.2f} D more {'hyperopic' if dioptres > 0 else 'myopic'}"
 
 
-def offset_text(dioptres: float, interval: tuple[float, float], level: float, eyes: int) -> str:
+def offset_text(dioptres: float, interval: tuple[float, float], level: float, eyes: int, borrowed: bool = False) -> str:
     low, high = (f"{end:+.2f}" if abs(end) >= 0.005 else "0.00" for end in interval)
-    return f"{direction(dioptres)} than predicted ({level_text(level)} {low} to {high} D, {eyes} eyes)"
+    return (
+        f"{direction(dioptres)} than predicted ({level_text(level)} {low} to {high} D, {eyes} "
+        f"eyes{MODEL_TOO * borrowed})"
+    )
 
 
 def lengths_text(shortest: float, longest: float) -> str:
     return f"eyes of {shortest:.1f} to {longest:.1f} mm only"
+
+
+def band_text(measure: str, low: float | None, high: float | None) -> str:
+    label, unit = ("K", "D") if measure == "k" else (MEASURES[measure].label, MEASURES[measure].unit)
+    span = f"up to {high:g}" if low is None else f"above {low:g}" if high is None else f"{low:g} to {high:g}"
+    return f"{label} {span} {unit}"
 
 
 def some(names: Iterable[str]) -> str:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from iolopt.findings import Finding
 from iolopt.findings.calibration import ClearOffset, OffsetFromLengths, UnusualLengths
-from iolopt.findings.verdict import ExpectedGain, Verdict
+from iolopt.findings.verdict import ExpectedGain, Offset, Verdict
 from iolopt.settings import Settings
 from iolopt.wording import sentence
 from iolopt.wording.phrases import lengths_text, offset_text
@@ -15,7 +15,7 @@ def withheld_sentence(verdict: Verdict, reasons: Sequence[Finding], settings: Se
     first = [sentence(reason) for reason in reasons if isinstance(reason, ClearOffset)]
     parts = [*first, "No new constant yet." if first else "No advice."]
     if (offset := verdict.offset) and not first:
-        parts.append(f"Eyes end {offset_text(offset.dioptres, offset.interval, settings.level, offset.eyes)}.")
+        parts.append(f"Eyes end {_offset(offset, settings)}.")
     parts += [sentence(reason) for reason in reasons if not isinstance(reason, ClearOffset)]
     return " ".join([*parts, *_more_eyes(verdict, settings)])
 
@@ -27,10 +27,7 @@ def advice_sentence(verdict: Verdict, now: str, new: str, findings: Sequence[Fin
     scope = "".join(
         f", for {lengths_text(it.shortest, it.longest)}" for it in findings if isinstance(it, UnusualLengths)
     )
-    seen = (
-        "With today's constants, eyes end "
-        f"{offset_text(offset.dioptres, offset.interval, settings.level, offset.eyes)}."
-    )
+    seen = f"With today's constants, eyes end {_offset(offset, settings)}."
     if verdict.advice == "change":
         slopes = ["They err with the eye's length or depth, which new slopes mend."] * (verdict.because == "slopes")
         return " ".join([f"Change to {new}{scope}.", seen, *slopes, _expectation(gain)])
@@ -42,6 +39,10 @@ def advice_sentence(verdict: Verdict, now: str, new: str, findings: Sequence[Fin
         "lengths": "".join(sentence(it) for it in findings if isinstance(it, OffsetFromLengths)),
     }
     return " ".join([f"Keep {now}{scope}.", seen, why[str(verdict.because)], *_more_eyes(verdict, settings)])
+
+
+def _offset(offset: Offset, settings: Settings) -> str:
+    return offset_text(offset.dioptres, offset.interval, settings.level, offset.eyes, offset.borrowed)
 
 
 def _gain(gain: ExpectedGain) -> float:

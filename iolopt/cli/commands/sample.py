@@ -6,8 +6,11 @@ from typer import Argument, Option
 
 
 def command(
-    file: Annotated[Path, Argument(help="A new .xlsx or .csv file.")] = Path("sample.xlsx"),
-    eyes: Annotated[int, Option(help="How many eyes.")] = 888,
+    file: Annotated[
+        Path | None, Argument(help="A new .xlsx or .csv file, or a folder. Default: sample.xlsx, or clinic.")
+    ] = None,
+    eyes: Annotated[int | None, Option(help="How many eyes. Default: 888, or 1250.")] = None,
+    clinic: Annotated[bool, Option("--clinic", help="A whole clinic's year, as two exports in a folder.")] = False,
     seed: Annotated[int, Option(help="The same seed gives the same eyes.")] = 0,
     quiet: Annotated[bool, Option("--quiet", help="Print nothing.")] = False,
 ) -> None:
@@ -17,9 +20,11 @@ def command(
     Examples:
       iolopt sample
       iolopt sample big.csv --eyes 10000 --seed 7
+      iolopt sample --clinic
     """
     from iolopt.jobs.sample import sample
 
-    sample(file, eyes, seed)
+    written = sample(file, eyes, seed, clinic)
     if not quiet:
-        print(f"Wrote {eyes} synthetic eyes. Next: iolopt optimise {file}", file=sys.stderr)
+        plans_with = ' --prediction "Calculator predicted"' * clinic
+        print(f"Wrote synthetic eyes. Next: iolopt optimise {written}{plans_with}", file=sys.stderr)

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from iolopt.calibration.calibrate import best_fit, calibrate
-from iolopt.calibration.calibration import Calibration
+from iolopt.calibration.calibration import Band, Calibration
 from iolopt.calibration.differences import GroupDifference, find_difference
 from iolopt.calibration.drift import Drift
 from iolopt.calibration.in_use import spread_over_lenses
@@ -42,6 +42,9 @@ class Optimisation(Report):
     results: list[OptimiseResult]
     leads: list[Lead]
     estimates: list[ColumnEstimate]
+    untried: list[OptimiseResult]  # for a lens and a biometer that have no eyes together
+    untried_estimates: list[ColumnEstimate]
+    bands: list[Band]
     drift: list[Drift]
     differences: list[GroupDifference]
     cohort: list[Description] = field(repr=False)
@@ -68,7 +71,8 @@ def optimise(data: Data, config: Config = None, *, formulas: Formulas = None, **
         raise InputError(sentence(unplaced))
     if not (own or settings.formulas):
         cohort = _with_those_in_use(cohort, settings)
-    calibrations = calibrate(cohort, settings)
+    every = calibrate(cohort, settings, untried=True)
+    calibrations, untried = [one for one in every if not one.untried], [one for one in every if one.untried]
     for finding in unused_settings(calibrations, cohort.eyes, settings):
         cohort.ledger.note(finding)
     return Optimisation(
@@ -78,6 +82,9 @@ def optimise(data: Data, config: Config = None, *, formulas: Formulas = None, **
         results=[result_of(one, settings) for one in calibrations if not one.undisclosed],
         leads=[Lead(one.group, one.formula) for one in calibrations if one.leads],
         estimates=[estimate_of(one, one.undisclosed, settings) for one in calibrations if one.undisclosed],
+        untried=[result_of(one, settings) for one in untried if not one.undisclosed],
+        untried_estimates=[estimate_of(one, one.undisclosed, settings) for one in untried if one.undisclosed],
+        bands=list({id(band): band for one in calibrations for band in one.bands}.values()),
         drift=list({id(one.drift): one.drift for one in calibrations if one.drift}.values()),
         differences=list(_differences(cohort, calibrations, settings)) if settings.group_by else [],
         cohort=[describe(group) for group in cohort.groups],

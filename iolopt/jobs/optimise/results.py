@@ -78,7 +78,7 @@ class OptimiseResult:
     current: Current | None
     advice: Advice | None
     verdict: WordedVerdict | None
-    drifted: bool  # the verdict, the recommendation and the ranges then rest on the eyes since
+    drifted: bool  # the verdict and the recommendation are then for the time since
     recommended: Recommendation | None
     calculator_checks: list[WordedCheck]
     findings: list[Finding]
@@ -143,7 +143,7 @@ def result_of(calibration: Calibration, settings: Settings) -> OptimiseResult:
         notes=sentences(calibration.notes),
         weak_lenses=_weak_lenses(fit, held) if near_zero_power(eyes) else [],
         solver=_solver_run(settings.solver, solution) if solution else None,
-        **scope(calibration.basis),
+        **scope(calibration),
         calibration=calibration,
     )
 

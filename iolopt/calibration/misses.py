@@ -1,0 +1,104 @@
+"""Where the formula that a clinic plans with fails, whatever its constants."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from itertools import pairwise
+from typing import Literal
+
+import numpy as np
+
+from iolopt.arrays import Bools, Floats
+from iolopt.calibration.calibration import Band, Calibration
+from iolopt.calibration.fit import FEWEST_EYES
+from iolopt.calibration.verdict import FEWEST_PATIENTS
+from iolopt.eyes import Eyes
+from iolopt.findings import Finding
+from iolopt.findings.calibration import FormulaMisses
+from iolopt.settings import Settings
+from iolopt.stats.metrics import rms
+from iolopt.stats.patients import mean_by_patient
+
+EDGES: dict[Literal["al", "k", "acd"], tuple[float, ...]] = {"al": (22, 25, 27), "k": (42, 46), "acd": (2.75, 3.6)}
+MATTERS = 0.25  # D
+FEWEST_IN_BAND = 5  # patients
+
+
+def with_misses(calibrations: Sequence[Calibration], settings: Settings) -> list[Calibration]:
+    """Of one pool. Its lenses count together and its biometers apart, since those differ most in long eyes."""
+    by_biometer = defaultdict(list)
+    for one in calibrations:
+        if one.in_use and not one.untried:
+            by_biometer[one.group.get("biometer")].append(one)
+    changed: dict[Calibration, Calibration] = {}
+    for own in by_biometer.values():
+        for formula in dict.fromkeys(one.formula for one in own if one.leads):
+            leads = [one for one in own if one.leads and one.formula == formula and _advised(one) is not None]
+            groups = [one.group for one in leads]
+            bands, findings = _bands(leads, [one for one in own if one.group in groups and not one.leads], settings)
+            changed |= {one: replace(one, bands=bands, findings=[*one.findings, *findings]) for one in leads}
+    return [changed.get(one, one) for one in calibrations]
+
+
+def _advised(one: Calibration) -> Floats | None:
+    """The errors of the group's eyes with the constants that the report says to use."""
+    advice = one.verdict.advice if one.verdict else None
+    constants = one.today if advice == "keep" else one.recommended.constants if one.recommended else None
+    if not constants or advice == "withheld":
+        return None
+    if one.undisclosed and one.today:
+        name, scale = one.undisclosed.constant, one.undisclosed.mm_per_unit
+        return one.basis.problem.errors(np.array([(constants[name] - one.today[name]) * scale]))
+    return one.basis.problem.errors(one.basis.formula.vector(constants))
+
+
+def _pooled(calibrations: Sequence[Calibration]) -> tuple[Eyes, Floats] | None:
+    known = [(one.basis.eyes, errors) for one in calibrations if (errors := _advised(one)) is not None]
+    return (
+        (Eyes.stacked([eyes for eyes, _ in known]), np.concatenate([errors for _, errors in known])) if known else None
+    )
+
+
+def _bands(
+    leads: Sequence[Calibration], others: Sequence[Calibration], settings: Settings
+) -> tuple[list[Band], list[Finding]]:
+    if (pooled := _pooled(leads)) is None:
+        return [], []
+    (eyes, errors), formula = pooled, leads[0].formula
+    shared = {
+        column: value for column, value in leads[0].group.items() if all(one.group[column] == value for one in leads)
+    }
+    ranges = [(measure, *ends) for measure, edges in EDGES.items() for ends in pairwise([None, *edges, None])]
+    bands, findings = list[Band](), list[Finding]()
+    for measure, low, high in ranges:
+        own = _within(eyes, measure, low, high)
+        people, patient = np.unique(eyes.patient[own], return_inverse=True)
+        if len(people) < FEWEST_IN_BAND:
+            continue
+        mean = mean_by_patient(errors[own], patient)
+        band = Band(shared, formula, measure, low, high, len(patient), mean.value, mean.interval(settings.level))
+        bands.append(band)
+        if abs(mean.value) >= MATTERS and mean.p() < (1 - settings.level) / len(ranges):
+            better = min(_holding(others, band, float(rms(errors[own]))), default=(0, None))[1]
+            aim = measure == "al" and band.eyes >= FEWEST_EYES and len(people) >= FEWEST_PATIENTS
+            facts = {name: fact for name, fact in vars(band).items() if name != "group"}
+            findings.append(FormulaMisses(**facts, aim=aim, holds=better))
+    return bands, findings
+
+
+def _holding(others: Sequence[Calibration], band: Band, to_beat: float) -> Iterator[tuple[float, str]]:
+    """Each formula that has no such error in these eyes and does better there, with its rms error."""
+    for formula in dict.fromkeys(one.formula for one in others):
+        if pooled := _pooled([one for one in others if one.formula == formula]):
+            errors = pooled[1][_within(pooled[0], band.measure, band.low, band.high)]
+            if (
+                len(errors) >= 0.9 * band.eyes
+                and abs(errors.mean()) < min(MATTERS, abs(band.dioptres) / 2)
+                and rms(errors) < to_beat
+            ):
+                yield float(rms(errors)), formula
+
+
+def _within(eyes: Eyes, measure: str, low: float | None, high: float | None) -> Bools:
+    values = eyes.measure(measure).round(6)
+    return (values > (low or -np.inf)) & (values <= (high or np.inf))

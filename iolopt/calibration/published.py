@@ -1,0 +1,62 @@
+"""The calibration of a formula that we can calculate."""
+
+from iolopt.calibration.borrow import Projection, propose_borrowed
+from iolopt.calibration.calibration import Calibration
+from iolopt.calibration.fit import FEWEST_EYES, Fit, fit_group
+from iolopt.calibration.own_fit import propose_own
+from iolopt.calibration.recommendation import Proposal
+from iolopt.calibration.situation import Situation, doubts_that_count
+from iolopt.calibration.verdict import reasons_to_withhold
+from iolopt.cohort.groups import Group
+from iolopt.findings import Finding, distinct
+from iolopt.findings.calibration import CalculatorDiffers, CalculatorMatches
+from iolopt.formulas.formula import Formula
+
+
+def calibrate_formula(fit: Fit[Formula], situation: Situation, projection: Projection | None) -> Calibration:
+    """Without a `projection` the constants to enter come from the group's own eyes."""
+    formula, practice, settings, group = fit.formula, situation.practice, situation.settings, situation.group
+    basis = fit
+    if not situation.holds.all():
+        basis = fit_group(Group(group.labels, group.eyes.take(situation.holds)), formula, settings, settled=True)
+    today, leads = practice.today.get(formula.name), formula.name == practice.lead
+    held = formula.vector(today) if today else formula.start
+    checks = [check for check in practice.checks if check.formula == formula.name]
+    # With the wrong cornea or formula, the fitted constant would be wrong in the clinic's calculator too.
+    spoilers = practice.spoilers(formula.name)
+
+    proposal: Proposal | None = None
+    if projection and not spoilers and not (basis.doubts and len(basis.eyes) >= FEWEST_EYES):
+        proposal = propose_borrowed(projection, formula, len(basis.eyes), settings)
+    if not (proposal or spoilers or basis.doubts):
+        proposal = propose_own(basis, held, settings)
+
+    mismatches = [check for check in checks if isinstance(check, CalculatorDiffers)]
+    objections = distinct([*mismatches, *spoilers, *reasons_to_withhold(basis.eyes, settings)])
+    verdict, judged = situation.judge(basis, held, proposal, objections) if today else (None, list[Finding]())
+    reasons = situation.out_of_use or [*judged, *doubts_that_count([basis], proposal), *objections]
+    found = [
+        *situation.out_of_use,
+        *judged,
+        *situation.findings(proposal),
+        *doubts_that_count([basis, fit], proposal),
+        *objections,
+    ]
+    return Calibration(
+        fit=fit,
+        basis=basis,
+        scope=proposal.fit if proposal else basis,
+        drift=situation.drift,
+        leads=leads,
+        today=today,
+        recommended=proposal.recommended if proposal else None,
+        verdict=verdict,
+        reasons=reasons if verdict and verdict.advice == "withheld" else [],
+        findings=distinct([*found, *(practice.faults if leads else ())]),
+        notes=[
+            *(check for check in checks if isinstance(check, CalculatorMatches)),
+            *formula.notes(fit.eyes),
+            *situation.notes(formula.name, proposal, verdict),
+        ],
+        checks=checks,
+    )
