@@ -4,7 +4,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from iolopt.simulation import Clinic
+from iolopt.simulation import Clinic, ray
+from iolopt.simulation.traced import TracedClinic
 from tests.support import SAMPLE_CSV, SAMPLE_XLSX, iolopt, refusal, written
 
 read_excel = partial(pd.read_excel, engine="openpyxl")
@@ -51,3 +52,19 @@ def test_the_sample_never_replaces_a_file():
     assert "exists already" in refusal("sample", written("a clinic's data", "eyes.csv"))
     assert ".xlsx or .csv" in refusal("sample", "eyes.pdf")
     assert "from 1 to" in refusal("sample", "--eyes", 0)
+
+
+def test_a_ray_near_the_axis_gives_the_vergence_formula(monkeypatch):
+    monkeypatch.setattr(ray, "RAY_HEIGHT", 1e-3)
+    surfaces = [(5.4, -1 / 21, 1.55), (4.7, 1 / 19, 1.336), (0.55, 1 / 6.4, 1.376), (0.0, 1 / 7.7, 1.0)]
+    place, index, vergence = 5.4, 1.336, 1.336 / (23.4 - 5.4)
+    for depth, curvature, before in surfaces:
+        vergence = 1 / (1 / vergence + (place - depth) / index) - (index - before) * curvature
+        place, index = depth, before
+    one = np.ones(1)
+    traced = ray.traced_refraction(23.4 * one, 1.336, [ray.Surface(z * one, c * one, -0.2, n) for z, c, n in surfaces])
+    assert traced[0] == pytest.approx(1000 / (1 / vergence + 12) + 1 / 6, abs=1e-4)
+
+
+def test_the_myopic_population_has_18_per_cent_of_eyes_above_26_mm():
+    assert np.mean(TracedClinic(myopic=True).simulate(20_000, 1).al > 26) == pytest.approx(0.18, abs=0.01)

@@ -124,9 +124,9 @@ def _traced_rates() -> StudyResult:
         missed += [f"{name}, {kind}"] * bool(false.max() > 5 or too_few)
     return StudyResult(
         "Keep or change, on the traced truth",
-        f'The share of {TRACED_CLINICS} clinics that hear "change". The targets are at most 5 % with the best constants, and '
-        "with 100 eyes at least 90 % when they are 0.25 D off, or 75 % in the myopic population. The worse "
-        "direction is shown.",
+        f'The share of {TRACED_CLINICS} clinics that hear "change". The targets are at most 5 % with the best '
+        "constants, and with 100 eyes at least 90 % when they are 0.25 D off, or 75 % in the myopic population. "
+        "The worse direction is shown.",
         ["Clinic", "Population", "Right SRK/T", "Right Haigis", "SRK/T 0.25 D off", "Haigis 0.25 D off"],
         rows,
         missed=missed,

@@ -109,15 +109,12 @@ def _gains() -> StudyResult:
     ]
     return StudyResult(
         "What a lens gains from the clinic",
-        f"Traced truth, {CLINICS} clinics a cell. A lens stands beside 600 eyes of a workhorse, or alone. The "
-        "figure is the rms "
-        "distance, in dioptres on new eyes, between the predictions with its recommended constants and with "
-        "its best ones. "
-        "In brackets is the ratio to its own eyes' fit, which is what `advice.borrow: false` and release "
-        "0.1.0 give. The "
-        "other design has the index 1.46 against 1.55, and nine tenths of its power in front. The targets at "
-        "24 eyes are 0.8 "
-        "for SRK/T and 0.5 for Haigis, or 0.8 and 0.6 for the other design, and 1.05 everywhere else.",
+        f"Traced truth, {CLINICS} clinics a cell. A lens stands beside 600 eyes of a workhorse, or alone. The figure "
+        "is the rms distance, in dioptres on new eyes, between the predictions with its recommended constants and "
+        "with its best ones. In brackets is the ratio to its own eyes' fit, which is what `advice.borrow: false` and "
+        "release 0.1.0 give. The other design has the index 1.46 against 1.55, and nine tenths of its power in front. "
+        "The targets at 24 eyes are 0.8 for SRK/T and 0.5 for Haigis, or 0.8 and 0.6 for the other design, and 1.05 "
+        "everywhere else.",
         [
             "Lens",
             "Eyes",
@@ -201,12 +198,10 @@ def _margins() -> StudyResult:
         missed += [f"92 to 98 % ({case})"] * bool(shares.min() < 92 or shares.max() > 98)
     return StudyResult(
         "The margins of the recommended constants",
-        f"Traced truth, {MARGIN_CLINICS} clinics a cell: the share in which an average eye's prediction lies "
-        "within the 95 % margin "
-        "of the one with the best constants. The target is 92 to 98 %. The new biometer gives a sum of "
-        "segments, and reads "
-        "radii 0.02 mm flatter. Where it arrived with a new lens, it has 150 eyes of that lens and 25 of the "
-        "workhorse.",
+        f"Traced truth, {MARGIN_CLINICS} clinics a cell: the share in which an average eye's prediction lies within "
+        "the 95 % margin of the one with the best constants. The target is 92 to 98 %. The new biometer gives a sum "
+        "of segments, and reads radii 0.02 mm flatter. Where it arrived with a new lens, it has 150 eyes of that lens "
+        "and 25 of the workhorse.",
         [
             "Clinic",
             *(

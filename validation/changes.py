@@ -32,11 +32,15 @@ def _new_surgeon(eyes: Eyes) -> Floats:
 CHANGES: dict[str, tuple[Callable[[Eyes], Floats], float, str | None]] = {
     "None": (lambda eyes: np.zeros(len(eyes)), 0, None),
     "0.4 D over 130 eyes, ended 90 eyes ago": (
-        lambda eyes: 0.4 * (abs(_from_the_end(eyes) - 155.5) < 65),
+        lambda eyes: np.where(abs(_from_the_end(eyes) - 155.5) < 65, 0.4, 0),
         0,
         "shift-ended",
     ),
-    "A step of 0.35 D over the last 200 eyes": (lambda eyes: 0.35 * (_from_the_end(eyes) <= 200), 0.35, "step"),
+    "A step of 0.35 D over the last 200 eyes": (
+        lambda eyes: np.where(_from_the_end(eyes) <= 200, 0.35, 0),
+        0.35,
+        "step",
+    ),
     "A slope of 0.5 D in all": (lambda eyes: 0.5 * (1 - _from_the_end(eyes) / len(eyes)), 0.5, "slope"),
     "A yearly wave of ±0.2 D": (lambda eyes: 0.2 * np.sin(2 * np.pi * day_numbers(eyes) / YEAR), 0, "seasonal-wave"),
     "A new surgeon, 0.4 D off in half of the last 400 eyes": (_new_surgeon, 0, "surgeon-differs"),
@@ -44,7 +48,7 @@ CHANGES: dict[str, tuple[Callable[[Eyes], Floats], float, str | None]] = {
 
 
 def outcome(name: str, small: int, myopic: bool, seed: int) -> list[float]:
-    """Whether the workhorse hears "change", a drift is found, and the change is named rightly; and the constant's miss."""
+    """Whether the workhorse hears "change", a drift is found and the name is right. Then the constant's miss."""
     added, today, expected = CHANGES[name]
     clinic = one_group(WORKHORSE, myopic)
     eyes = small_beside(SAME_DESIGN, small, EYES - small, myopic, seed) if small else clinic.simulate(EYES, seed)
@@ -74,12 +78,10 @@ def findings() -> list[StudyResult]:
         missed += [f'"change" in at most 10 % ({name})'] * bool(not today and change.max() > 0.1)
         missed += [f"found in at least 90 % ({name})"] * bool(expected == "step" and drift.min() < 0.9)
     method = (
-        f"Traced truth: {EYES:,} eyes over two years, with the SRK/T constant that was right before the "
-        "change. Each range is over "
-        f'one lens and two, in both populations, with {CLINICS} clinics each. The targets are "change" in at most 10 % where '
-        "nothing is left today, and the step found in at least 90 %. The last column is the mean distance of "
-        "the recommended "
-        "constant from today's best, in the worst of the four."
+        f"Traced truth: {EYES:,} eyes over two years, with the SRK/T constant that was right before the change. "
+        f"Each range is over one lens and two, in both populations, with {CLINICS} clinics each. The targets are "
+        '"change" in at most 10 % where nothing is left today, and the step found in at least 90 %. The last column '
+        "is the mean distance of the recommended constant from today's best, in the worst of the four."
     )
     header = ["Change", 'Hears "change"', "Drift found", "Named rightly, and nothing else", "Miss (D)"]
     return [StudyResult("What has changed", method, header, rows, missed=missed)]

@@ -1,8 +1,9 @@
 """How often nominal 90 % intervals hold the truth."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from functools import cache, partial
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import numpy as np
 
@@ -13,10 +14,10 @@ from iolopt.formulas.formula import Formula
 from iolopt.jobs.bootstrap import resampled
 from iolopt.settings import ObjectiveName, Settings
 from iolopt.settings.bootstrap import BootstrapSettings
-from iolopt.simulation import Clinic
+from iolopt.simulation.traced import TracedClinic
 from validation.study import StudyResult, for_seeds
 
-CLINIC = Clinic(fellow_share=0.9)
+CLINICS = [TracedClinic(fellow_share=0.9, myopic=myopic) for myopic in (False, True)]
 SETTINGS = Settings(level=0.9)
 LOW, HIGH = 86, 94
 POPULATION = 300_000
@@ -33,37 +34,45 @@ ROUGH: tuple[tuple[ObjectiveName, str], ...] = (
     ("interval", "haigis"),
 )
 COHORTS = (
-    "Simulated cohorts in which 90 % of eyes have their fellow, with errors correlated at 0.5 that grow with lens "
-    "power. No formula is exact. The truth is each objective's optimum for a very large cohort. "
-    "A triplet shows the range over its three constants."
+    "The truth is traced, and 90 % of eyes have their fellow. The true constants are each objective's optimum for a "
+    "very large cohort. A cell has the ordinary population and then the myopic one, and a triplet shows the range "
+    "over its three constants."
 )
 
 
-def _fit(formula: str, objective: ObjectiveName, eyes: int, seed: int) -> tuple[Fit[Formula], Settings]:
-    settings = replace(SETTINGS, objective=objective, seed=seed)
-    return fit_group(Group({}, CLINIC.simulate(eyes, seed)), FORMULAS[formula], settings), settings
+class Case(NamedTuple):
+    formula: str
+    objective: ObjectiveName
+    clinic: TracedClinic
+
+
+def _fit(case: Case, eyes: int, seed: int) -> tuple[Fit[Formula], Settings]:
+    settings = replace(SETTINGS, objective=case.objective, seed=seed)
+    return fit_group(Group({}, case.clinic.simulate(eyes, seed)), FORMULAS[case.formula], settings), settings
 
 
 @cache
-def truth(formula: str, objective: ObjectiveName) -> list[float]:
-    fit, _ = _fit(formula, objective, POPULATION if objective in ("rms", "mean", "sd", "mae") else 40_000, 10**6)
+def truth(case: Case) -> list[float]:
+    fit, _ = _fit(case, POPULATION if case.objective in ("rms", "mean", "sd", "mae") else 40_000, 10**6)
     assert fit.solution is not None
     return fit.solution.constants.tolist()
 
 
-def _holds(intervals: Intervals | None, constants: list[float]) -> list[bool]:
-    assert intervals is not None
+def _holds(intervals: Intervals | None, constants: list[float]) -> list[float]:
+    """NaN for a cohort that is given no intervals."""
+    if intervals is None:
+        return [np.nan] * len(constants)
     return [low <= value <= high for (low, high), value in zip(intervals.values(), constants, strict=True)]
 
 
-def optimise_holds(formula: str, objective: ObjectiveName, eyes: int, constants: list[float], seed: int) -> list[bool]:
-    return _holds(_fit(formula, objective, eyes, seed)[0].intervals(SETTINGS.level), constants)
+def optimise_holds(case: Case, eyes: int, constants: list[float], seed: int) -> list[float]:
+    return _holds(_fit(case, eyes, seed)[0].intervals(SETTINGS.level), constants)
 
 
 def bootstrap_holds(
-    formula: str, method: Literal["patients", "residuals"], eyes: int, constants: list[float], seed: int
-) -> list[bool]:
-    fit, settings = _fit(formula, "rms", eyes, seed)
+    method: Literal["patients", "residuals"], case: Case, eyes: int, constants: list[float], seed: int
+) -> list[float]:
+    fit, settings = _fit(case, eyes, seed)
     done = resampled(fit, replace(settings, bootstrap=BootstrapSettings(1000, method)))
     return _holds(done and {name: spread.interval for name, spread in done[0].constants.items()}, constants)
 
@@ -72,7 +81,8 @@ def _table(
     title: str, method: str, sizes: list[int], rows: dict[str, list[np.ndarray]], judged: list[str]
 ) -> StudyResult:
     def cell(shares: np.ndarray) -> str:
-        return "–".join(dict.fromkeys(f"{share:.0f}" for share in (shares.min(), shares.max()))) + " %"
+        ranges = ("–".join(dict.fromkeys(f"{share:.0f}" for share in (own.min(), own.max()))) for own in shares)
+        return "; ".join(ranges) + " %"
 
     missed = [
         f"{name} at {eyes} eyes"
@@ -84,28 +94,29 @@ def _table(
     return StudyResult(title, method, header, [[name, *map(cell, row)] for name, row in rows.items()], missed=missed)
 
 
-def _shares(trial: partial[list[bool]], cohorts: int) -> np.ndarray:
-    return 100 * np.mean(for_seeds(trial, cohorts), axis=0)
+def _shares(
+    trial: Callable[..., list[float]], formula: str, objective: ObjectiveName, eyes: int, cohorts: int
+) -> np.ndarray:
+    """A row for each population."""
+    cases = [Case(formula, objective, clinic) for clinic in CLINICS]
+    return 100 * np.nanmean([for_seeds(partial(trial, case, eyes, truth(case)), cohorts) for case in cases], axis=1)
 
 
 def findings() -> list[StudyResult]:
     sizes, rough_sizes, resampled_sizes = [20, 50, 100, 888], [20, 100], [100, 300, 888]
     least_squares = {
-        FORMULAS[name].title: [
-            _shares(partial(optimise_holds, name, "rms", eyes, truth(name, "rms")), 2000) for eyes in sizes
-        ]
-        for name in SHOWN
+        FORMULAS[name].title: [_shares(optimise_holds, name, "rms", eyes, 2000) for eyes in sizes] for name in SHOWN
     }
     others = {
         f"`{objective}`, {FORMULAS[name].title}": [
-            _shares(partial(optimise_holds, name, objective, eyes, truth(name, objective)), 300) for eyes in rough_sizes
+            _shares(optimise_holds, name, objective, eyes, 300) for eyes in rough_sizes
         ]
         for objective, name in ROUGH
     }
     methods: tuple[Literal["patients", "residuals"], ...] = ("patients", "residuals")
     resampled = {
         f"`{method}`, {FORMULAS[name].title}": [
-            _shares(partial(bootstrap_holds, name, method, eyes, truth(name, "rms")), 1000) for eyes in resampled_sizes
+            _shares(partial(bootstrap_holds, method), name, "rms", eyes, 1000) for eyes in resampled_sizes
         ]
         for method in methods
         for name in ("srkt", "haigis", "castrop")

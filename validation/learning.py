@@ -20,6 +20,7 @@ from iolopt.formulas.model import LensModel
 from iolopt.jobs.elp_ml import LearningResult, elp_ml
 from iolopt.jobs.predict import predict
 from iolopt.simulation import PAPER_HAIGIS, Calculator, Clinic, anatomical_position
+from iolopt.simulation.traced import TracedClinic
 from iolopt.stats.metrics import mae
 from validation.study import StudyResult, for_seeds
 
@@ -65,7 +66,32 @@ class Score:
 
 
 def findings() -> list[StudyResult]:
-    return [_gentle_truth(), _bent_truth(), _exact_formula()]
+    return [_traced_truth(), _gentle_truth(), _bent_truth(), _exact_formula()]
+
+
+def _traced_truth() -> StudyResult:
+    rows, missed = [], []
+    for size in SIZES:
+        runs = [
+            for_seeds(partial(_scores, TracedClinic(myopic=myopic), size, False), CLINICS, FIRST_SEED)
+            for myopic in (False, True)
+        ]
+        for formula in DEFAULT_FORMULAS:
+            maes = [
+                [np.mean([getattr(run[formula.name], arm) for run in own]) for arm in ("formula", "published", "saved")]
+                for own in runs
+            ]
+            rows.append([size, formula.title, *(f"{value:.3f}" for own in maes for value in own)])
+            if any(saved > 1.01 * plain for plain, _, saved in maes):
+                missed.append(f"the saved model loses at most 1 % ({formula.title}, {size} eyes)")
+    return StudyResult(
+        "Learning on the traced truth",
+        f"The MAE in dioptres on {NEW_EYES:,} new eyes, as the mean of {CLINICS} clinics without `postop_acd`: of the "
+        "optimised formula, of the published arm `formula_ml_lr`, and of what model.json saves.",
+        ["Eyes", "Formula", *(arm + kind for kind in ("", ", myopic") for arm in ("Optimised", "Published", "Saved"))],
+        rows,
+        missed=missed,
+    )
 
 
 def _gentle_truth() -> StudyResult:
@@ -82,7 +108,7 @@ def _gentle_truth() -> StudyResult:
             if size == SIZES[-1] and formula is HAIGIS and min(shares[2:]) < 0.9:
                 missed.append("with 3,000 eyes, the saved model removes 90 % of Haigis's gap")
     return StudyResult(
-        "Learning the lens position",
+        "Learning on the plain truth",
         f"Simulated: a thick-cornea eye whose lens position is gently curved in the biometry. For each size, {CLINICS} "
         f"clinics run `elp-ml` with and without `postop_acd`, and `predict` uses each model.json on {NEW_EYES:,} new "
         "eyes. The gap is the MAE of the optimised formula less the noise floor, which is the MAE of the truth itself. "
@@ -144,11 +170,11 @@ def _exact_formula() -> StudyResult:
     )
 
 
-def _cohorts(clinic: Clinic, size: int, seed: int) -> tuple[Eyes, Eyes]:
+def _cohorts(clinic: Clinic | TracedClinic, size: int, seed: int) -> tuple[Eyes, Eyes]:
     return clinic.simulate(size, seed), clinic.simulate(NEW_EYES, seed + 1_000_000)
 
 
-def _scores(clinic: Clinic, size: int, measured: bool, seed: int) -> dict[str, Score]:
+def _scores(clinic: Clinic | TracedClinic, size: int, measured: bool, seed: int) -> dict[str, Score]:
     past, new = _cohorts(clinic, size, seed)
     run = elp_ml(past if measured else replace(past, postop_acd=np.full(size, np.nan)), elp=NO_CURVE)
     unknown = np.full(NEW_EYES, np.nan)
@@ -157,7 +183,7 @@ def _scores(clinic: Clinic, size: int, measured: bool, seed: int) -> dict[str, S
         predictions = predict(replace(new, seq=unknown, postop_acd=unknown, target=unknown), fitted=model).predictions
     return {
         result.formula: Score(
-            floor=float(mae(new.seq - clinic.expected_refraction(new))),
+            floor=float(mae(new.seq - clinic.expected_refraction(new))) if isinstance(clinic, Clinic) else np.nan,
             formula=_arm_mae(result, "original", new),
             published=_arm_mae(result, "formula_ml_lr", new),
             saved=float(mae(new.seq - np.array([eye.seq for eye in predictions if eye.formula == result.formula]))),

@@ -40,6 +40,7 @@ class Projection:
     expected: Floats  # without it
     rows: Floats  # of the model's design
     pulls: Floats
+    covariance: Floats  # of its weights
     same_lens: Eyes  # all of the lens's eyes, as they are
     same_biometer: Eyes
 
@@ -95,11 +96,12 @@ def project(pool: Pool, model: ClinicModel, group: Group) -> Projection | None:
         moved = replace(moved, iol_power=moved.iol_power + theirs * change / REFRACTION_PER_POWER)
     start, rows = model.design(moved, today)
     level = rows.mean(axis=1)
-    if level @ model.covariance @ level > model.noise / LEAST_WORTH and len(group.eyes) < FEWEST_EYES:
+    if level @ model.covariance @ level * model.precision.mean() > 1 / LEAST_WORTH and len(group.eyes) < FEWEST_EYES:
         return None
     expected = start + model.weights @ rows
     moved = replace(moved, seq=expected + model.residual[chosen])
-    return Projection(group, model, moved, expected, rows, model.pulls[:, chosen], eyes.take(own), same_biometer)
+    pulls, covariance = model.pulls[:, chosen], model.covariance_for(own)
+    return Projection(group, model, moved, expected, rows, pulls, covariance, eyes.take(own), same_biometer)
 
 
 def propose_borrowed(
@@ -122,7 +124,7 @@ def propose_borrowed(
     by_eye = np.linalg.solve(weighing @ slopes.T, weighing)
     by_weight = by_eye @ rows.T
     sampling = _by_patient(by_eye * smooth.errors, smooth)
-    spread = Uncertainty(by_weight @ model.covariance @ by_weight.T + sampling @ sampling.T, model.degrees)
+    spread = Uncertainty(by_weight @ projection.covariance @ by_weight.T + sampling @ sampling.T, model.degrees)
     changes = -(_by_patient(by_weight @ model.covariance @ projection.pulls[:, able], smooth) + sampling)
     fit = replace(smooth, eyes=eyes, problem=replace(smooth.problem, observed=eyes.seq))
     held_out = fit.errors - np.vecdot(slopes.T, changes.T[fit.patient])
@@ -138,7 +140,7 @@ def propose_borrowed(
         Borrowing(max(len(same_lens) - own_eyes, 0), len(model.eyes) - len(projection.same_lens)),
     )
     return BorrowedProposal(
-        recommended, fit, held_out, constants, spread, expected, float(level @ model.covariance @ level)
+        recommended, fit, held_out, constants, spread, expected, float(level @ projection.covariance @ level)
     )
 
 

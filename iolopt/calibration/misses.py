@@ -70,17 +70,21 @@ def _bands(
     }
     ranges = [(measure, *ends) for measure, edges in EDGES.items() for ends in pairwise([None, *edges, None])]
     bands, findings = list[Band](), list[Finding]()
+    # Long eyes have deep chambers. What an aim for their length mends is not said a second time.
+    unmended = errors.copy()
     for measure, low, high in ranges:
-        own = _within(eyes, measure, low, high)
+        own = in_band(eyes, measure, low, high)
         people, patient = np.unique(eyes.patient[own], return_inverse=True)
         if len(people) < FEWEST_IN_BAND:
             continue
         mean = mean_by_patient(errors[own], patient)
         band = Band(shared, formula, measure, low, high, len(patient), mean.value, mean.interval(settings.level))
         bands.append(band)
-        if abs(mean.value) >= MATTERS and mean.p() < (1 - settings.level) / len(ranges):
+        both = mean, mean_by_patient(unmended[own], patient)
+        if all(abs(one.value) >= MATTERS and one.p() < (1 - settings.level) / len(ranges) for one in both):
             better = min(_holding(others, band, float(rms(errors[own]))), default=(0, None))[1]
             aim = measure == "al" and band.eyes >= FEWEST_EYES and len(people) >= FEWEST_PATIENTS
+            unmended[own] -= aim * mean.value
             facts = {name: fact for name, fact in vars(band).items() if name != "group"}
             findings.append(FormulaMisses(**facts, aim=aim, holds=better))
     return bands, findings
@@ -90,7 +94,7 @@ def _holding(others: Sequence[Calibration], band: Band, to_beat: float) -> Itera
     """Each formula that has no such error in these eyes and does better there, with its rms error."""
     for formula in dict.fromkeys(one.formula for one in others):
         if pooled := _pooled([one for one in others if one.formula == formula]):
-            errors = pooled[1][_within(pooled[0], band.measure, band.low, band.high)]
+            errors = pooled[1][in_band(pooled[0], band.measure, band.low, band.high)]
             if (
                 len(errors) >= 0.9 * band.eyes
                 and abs(errors.mean()) < min(MATTERS, abs(band.dioptres) / 2)
@@ -99,6 +103,6 @@ def _holding(others: Sequence[Calibration], band: Band, to_beat: float) -> Itera
                 yield float(rms(errors)), formula
 
 
-def _within(eyes: Eyes, measure: str, low: float | None, high: float | None) -> Bools:
+def in_band(eyes: Eyes, measure: str, low: float | None, high: float | None) -> Bools:
     values = eyes.measure(measure).round(6)
     return (values > (low or -np.inf)) & (values <= (high or np.inf))

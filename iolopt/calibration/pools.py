@@ -8,7 +8,9 @@ from functools import cached_property
 import numpy as np
 
 from iolopt.arrays import Bools, Floats, Ints, positions_by_code
+from iolopt.calibration.changes import day_numbers
 from iolopt.calibration.fit import FEWEST_EYES, near_zero_power
+from iolopt.calibration.surgeons import surgeons_with_terms
 from iolopt.calibration.verdict import reasons_to_withhold
 from iolopt.cohort.groups import Group
 from iolopt.cohort.lengths import unusual_range
@@ -19,11 +21,8 @@ from iolopt.settings import Settings
 # These keep the time of a run in step with its eyes. Further lenses form pools of their own.
 MOST_LENSES = 24
 MOST_BIOMETERS = 12
-MOST_SURGEONS = 30
 # A group with more eyes has nothing to gain, and this many of them teach the others all they can.
 PLENTY = 3000
-# A surgeon's effect can be told from time's only where others operated too, on this share of the eyes.
-LEAST_COMPANY = 0.2
 
 Labels = dict[str, str]
 
@@ -59,16 +58,7 @@ class Pool:
         """Those who get a term."""
         if "surgeon" not in self.eyes.labels or "surgeon" in self.groups[0].labels:
             return []
-        names, days = self.eyes.labels["surgeon"], self.eyes.surgery_date
-        counts = Counter(names.tolist())
-
-        def has_company(name: str) -> bool:
-            own = np.sort(days[(names == name) & ~np.isnat(days)])
-            meanwhile = np.count_nonzero((days >= own[0]) & (days <= own[-1])) if len(own) else len(days)
-            return (len(own) or counts[name]) <= (1 - LEAST_COMPANY) * meanwhile
-
-        largest = sorted(counts, key=lambda name: (-counts[name], name))[:MOST_SURGEONS]
-        return [name for name in largest if name and has_company(name)]
+        return surgeons_with_terms(self.eyes.labels["surgeon"], day_numbers(self.eyes))
 
     @cached_property
     def labels(self) -> Labels:

@@ -2,15 +2,17 @@
 
 import hashlib
 import json
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any, TypedDict
+from typing import Any, Literal, TypedDict
 
 from iolopt.calibration.calibration import Calibration
 from iolopt.calibration.fit import Fit
 from iolopt.elp.arms import Arm, ArmName
 from iolopt.elp.inputs import spans_of
 from iolopt.errors import InputError
+from iolopt.findings.calibration import FormulaMisses
+from iolopt.findings.jobs import FormulaMissed
 from iolopt.formulas import FORMULAS
 from iolopt.formulas.cornea import Cornea
 from iolopt.plain import plain
@@ -44,10 +46,26 @@ class StoredResult:
     sum_of_segments: bool
     learned: Learned | None = None
 
+    @property
+    def misses(self) -> list[FormulaMissed]:
+        return []
+
 
 @dataclass(frozen=True)
 class Adopted:
     constants: dict[str, float]
+
+
+@dataclass(frozen=True)
+class ReportedFinding:
+    """With the facts of the one kind that bears on single eyes."""
+
+    code: str
+    measure: Literal["al", "k", "acd"] = "al"
+    low: float | None = None
+    high: float | None = None
+    dioptres: float = 0.0
+    holds: str | None = None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -55,10 +73,23 @@ class ReportedResult(StoredResult):
     """A report's `constants` are the group's own fit, and only its recommendation is to be used."""
 
     recommended: Adopted | None
+    findings: list[ReportedFinding] = field(default_factory=list)
+
+    @property
+    def misses(self) -> list[FormulaMissed]:
+        return [
+            FormulaMissed(
+                formula=self.formula, measure=it.measure, low=it.low, high=it.high, dioptres=it.dioptres, holds=it.holds
+            )
+            for it in self.findings
+            if it.code == FormulaMisses.code
+        ]
 
     def to_use(self) -> StoredResult:
         constants = self.recommended.constants if self.recommended else None
-        return replace(self, constants=constants, rounded=constants)
+        # An aim in the report is for the constants that it advised, which may be today's.
+        aims = {flag for flag, it in zip(self.flags, self.findings, strict=False) if it.code == FormulaMisses.code}
+        return replace(self, constants=constants, rounded=constants, flags=[it for it in self.flags if it not in aims])
 
 
 @dataclass(frozen=True, kw_only=True)

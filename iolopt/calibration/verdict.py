@@ -83,7 +83,9 @@ def keep_or_change(contrast: Contrast, settings: Settings) -> tuple[Verdict, lis
         # Where today's constants are right, new ones lose on held-out patients, so this adds next to no false advice.
         fall = mean_by_patient(np.abs(errors_now - errors_now.mean()) - np.abs(errors_new - errors_new.mean()), patient)
         slopes_p = max(fall.p() / 2, contrast.slopes_p) if fall.value > 0 else 1.0
-    if clear_offset and gains and size - abs(errors_new.mean()) >= threshold / 2:
+    # Where the error runs with axial length, even the best constant leaves an offset.
+    removable = replace(mean, value=mean.value - float(errors_new.mean()))
+    if clear_offset and gains and size - abs(errors_new.mean()) >= threshold / 2 and removable.p() < chance:
         return replace(keep, advice="change", because="offset", p=min(offset.p, slopes_p)), []
     if slopes_p < chance:
         return replace(keep, advice="change", because="slopes", p=slopes_p), []

@@ -9,7 +9,7 @@ from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
-from iolopt.arrays import Floats, Index, Ints, blocks
+from iolopt.arrays import Bools, Floats, Index, Ints, blocks
 from iolopt.elp.curves import BENDS, Term
 from iolopt.elp.evidence import Posterior, Priors, weigh
 from iolopt.elp.inputs import Scale, input_values, scales_of
@@ -34,6 +34,7 @@ SURGEON = 0.08
 # A lens's or a biometer's own offset is never drawn towards the others'.
 FREE = 3.0
 
+LIKE_THE_REST = 10  # patients that the clinic's scatter counts for, beside a lens's own
 TYPICAL_SLOPE = 1.35  # D for each mm
 POSITION_SHARE = 0.35  # of an average eye's error variance
 
@@ -127,7 +128,7 @@ class ClinicModel:
     residual: Floats
     pulls: Floats  # (weights, eyes): leaving an eye out moves the weights by -covariance @ its pull
     degrees: int
-    noise: float  # the variance of one eye's error, as far as it counts beside its fellow
+    precision: Floats  # of each eye's error, as far as it counts beside its fellow
 
     def design(self, eyes: Eyes, of: Circumstances) -> tuple[Floats, Floats]:
         """The refraction before learning, and the rows that the weights multiply."""
@@ -142,6 +143,12 @@ class ClinicModel:
             refraction, rows = self.design(eyes.take(np.arange(block.start, block.stop)), of.take(block))
             errors[block] -= refraction + self.weights @ rows
         return errors
+
+    def covariance_for(self, own: Bools) -> Floats:
+        """Wider for a lens whose own eyes scatter more than the clinic's, as a multifocal's may. Never narrower."""
+        sums = np.bincount(self.eyes.take(own).patient_codes(), (self.precision * self.residual)[own])
+        ratio = float(sums @ sums / self.precision[own].sum())
+        return self.covariance * max((len(sums) * ratio + LIKE_THE_REST) / (len(sums) - 1 + LIKE_THE_REST), 1)
 
     def weights_of(self, name: str) -> tuple[Floats, Floats]:
         """With their covariance."""
@@ -174,7 +181,7 @@ def learn_clinic(eyes: Eyes, of: Circumstances, start: Start, counts: tuple[int,
         residual,
         rows * (found.precision * found.residual / excess),
         degrees,
-        excess / float(found.precision.mean()),
+        found.precision / excess,
     )
 
 

@@ -75,6 +75,15 @@ class LensOutsideRange(Finding):
     high: float
 
 
+class FormulaMissed(Finding):
+    formula: str
+    measure: str
+    low: float | None
+    high: float | None
+    dioptres: float
+    holds: str | None
+
+
 class FellBackToFormula(Finding):
     pass
 

@@ -4,6 +4,7 @@ from calendar import month_name
 
 from iolopt.findings import Finding
 from iolopt.findings import calibration as found
+from iolopt.findings.jobs import FormulaMissed
 from iolopt.wording.phrases import band_text, direction, formula_title, group_title
 
 USUAL_CAUSES = "Look for a new biometer, refraction lane or technique."
@@ -20,20 +21,19 @@ def sentence(it: Finding) -> str | None:
             cause = f"The likely cause is the new {it.cause[0]}, {it.cause[1]}." if it.cause else USUAL_CAUSES
             return (
                 f"The mean error{_within(it.within)} has shifted. Since about {it.since}, eyes end "
-                f"{direction(it.dioptres)} "
-                f"than before (p = {it.p:.1g}). {cause} The constants and the advice are for the time since then."
+                f"{direction(it.dioptres)} than before (p = {it.p:.1g}). {cause} "
+                "The constants and the advice are for the time since then."
             )
         case found.ShiftEnded():
             return (
                 f"From about {it.since} to {it.until}, {it.eyes} eyes{_within(it.within)} ended "
-                f"{direction(it.dioptres)} "
-                "than before and after. That has ended, so it moves no constant."
+                f"{direction(it.dioptres)} than before and after. That has ended, so it moves no constant."
             )
         case found.SeasonalWave():
             return (
-                f"The mean error{_within(it.within)} follows the seasons, by {it.dioptres:.2f} D to either "
-                "side, and is "
-                f"most hyperopic for surgery in {month_name[it.month]}. The constants are for the year's average."
+                f"The mean error{_within(it.within)} follows the seasons, by {it.dioptres:.2f} D to either side, "
+                f"and is most hyperopic for surgery in {month_name[it.month]}. "
+                "The constants are for the year's average."
             )
         case found.SurgeonDiffers():
             when = f", new since {it.since}," if it.since else f", who last operated on {it.until}," if it.until else ""
@@ -56,9 +56,14 @@ def sentence(it: Finding) -> str | None:
         case found.FormulaMisses():
             return (
                 f"With {formula_title(it.formula)} and the advised constants, eyes with "
-                f"{band_text(it.measure, it.low, it.high)} "
-                f"end {it.dioptres:+.2f} D from their prediction ({it.interval[0]:+.2f} to {it.interval[1]:+.2f} D, "
-                f"{it.eyes} eyes). {_remedy(it)}"
+                f"{band_text(it.measure, it.low, it.high)} end {it.dioptres:+.2f} D from their prediction "
+                f"({it.interval[0]:+.2f} to {it.interval[1]:+.2f} D, {it.eyes} eyes). {_remedy(it)}"
+            )
+        case FormulaMissed():
+            holds = f"{formula_title(it.holds)} holds there." if it.holds else "Check the power with another formula."
+            return (
+                f"Past eyes with {band_text(it.measure, it.low, it.high)} ended about {direction(it.dioptres)} than "
+                f"{formula_title(it.formula)} predicted. {holds}"
             )
     return None
 

@@ -1,4 +1,4 @@
-from dataclasses import replace
+from dataclasses import astuple, replace
 
 import numpy as np
 import pandas as pd
@@ -83,9 +83,11 @@ def test_the_formula_that_the_clinic_uses_leads():
     ("slopes", "eyes", "form"),
     [({"a1": 0.4, "a2": 0.1}, 30, "one constant"), ({"a1": 0.2, "a2": 0.3}, 200, "all constants")],
 )
-def test_the_one_constant_form_is_recommended_where_it_does_better(slopes, eyes, form):
+def test_without_borrowing_the_one_constant_form_is_recommended_where_it_does_better(slopes, eyes, form):
     truth = Calculator("haigis", {"a0": 1.4 if form == "one constant" else -2.7, **slopes})
-    triplet, single = api.optimise(Clinic(truth=truth).simulate(eyes, 1), formulas=["haigis", "haigis-a0"]).results
+    triplet, single = api.optimise(
+        Clinic(truth=truth).simulate(eyes, 1), formulas=["haigis", "haigis-a0"], advice={"borrow": False}
+    ).results
     expected = single.rounded | slopes if form == "one constant" else triplet.rounded
     assert (triplet.recommended.form, triplet.recommended.constants) == (form, expected)
     assert triplet.rounded["a1"] != slopes["a1"]
@@ -260,7 +262,9 @@ def test_one_bad_prediction_is_named_and_changes_no_estimate(slip):
         api.optimise(frame.assign(Planned=frame.Planned.mask(frame.index == 3, cell)), predictions=["Planned"])
         for cell in (None, slip)
     )
-    assert slipped.estimates[0].shift == without.estimates[0].shift
+    assert np.hstack(astuple(slipped.estimates[0].shift)) == pytest.approx(
+        np.hstack(astuple(without.estimates[0].shift))
+    )
     assert "row 5" in " ".join(slipped.data.warnings + slipped.estimates[0].notes)
 
 

@@ -115,12 +115,43 @@ def test_predict_takes_the_recommended_constants(optimise):
     report, plan = optimise("small-group.csv", "haigis"), CASES / "small-group-plan.csv"
     (eye,) = iolopt("predict", plan, "--from", written(json.dumps(report), "report.json"), "--json").json["predictions"]
     (by_hand,) = api.predict(plan, current={"haigis": report["results"][0]["recommended"]["constants"]}).predictions
-    assert (eye["iol_power"], eye["lenses"][0]["iol_power"]) == (by_hand.iol_power, 24.0)
+    (own_fit,) = api.predict(plan, current={"haigis": report["results"][0]["rounded"]}).predictions
+    assert eye["iol_power"] == by_hand.iol_power
+    assert eye["lenses"][0]["iol_power"] != own_fit.lenses[0].iol_power
 
 
 def test_a_constant_from_long_eyes_is_named_as_for_those(optimise):
     (result,) = optimise("long-only.csv", "holladay1", current={"holladay1": {"SF": 2.05}})["results"]
     lengths = pd.read_csv(CASES / "long-only.csv").al.quantile([0.025, 0.975]).tolist()
     assert result["recommended"]["lengths"] == pytest.approx(lengths, abs=0.05)
-    assert codes(result["findings"]) == ["unusual-lengths"]
+    assert codes(result["findings"]) == ["unusual-lengths", "formula-misses"]
     assert result["verdict"]["sentence"].startswith("Change to SF = 2.54, for eyes of 26.0 to 33.9 mm only.")
+
+
+def test_a_shift_that_has_ended_is_named_and_moves_no_constant(optimise):
+    (result,) = optimise("ended-shift.csv", "srkt", current={"srkt": {"A": 119.42}})["results"]
+    ended = result["findings"][0]
+    assert (result["advice"], ended["code"], ended["since"][:7]) == ("keep", "shift-ended", "2026-01")
+    assert "2026-03-25" < ended["until"] < "2026-04-10"
+    assert result["recommended"]["constants"]["A"] == pytest.approx(119.42, abs=0.06)
+
+
+def test_a_new_surgeon_is_named_and_the_others_keep_their_constant(optimise):
+    (result,) = optimise("new-surgeon.csv", "srkt", current={"srkt": {"A": 119.42}})["results"]
+    surgeon = result["findings"][0]
+    assert (result["advice"], surgeon["code"], surgeon["surgeon"]) == ("keep", "surgeon-differs", "New")
+    assert surgeon["dioptres"] == pytest.approx(0.4, abs=0.05)
+
+
+def test_long_eyes_are_told_of_in_the_advice_and_again_in_the_plan(optimise):
+    report = optimise("long-eyes.csv", current={"holladay1": {"SF": 2.0}})
+    (lead,) = (result for result in report["results"] if result["formula"] == "holladay1")
+    (long,) = (it for it in lead["findings"] if it.get("low") == 27)
+    eyes = pd.read_csv(CASES / "long-eyes.csv").query("al > 27")
+    predicted = api.predict(eyes.drop(columns="seq"), current={"holladay1": {"SF": 2.0}}).predictions
+    assert (lead["advice"], long["eyes"], long["aim"], long["holds"]) == ("keep", len(eyes), True, "castrop")
+    assert long["dioptres"] == pytest.approx((eyes.seq - [eye.seq for eye in predicted]).mean())
+    plan = iolopt("predict", CASES / "long-eye-plan.csv", "--from", written(json.dumps(report), "r.json"), "--json")
+    assert {eye["formula"] for eye in plan.json["predictions"] if "formula-missed" in codes(eye["findings"])} == {
+        "holladay1"
+    }

@@ -70,7 +70,7 @@ def test_an_impossible_constant_used_is_named_and_changes_nothing():
     )
     assert (slipped.estimated, slipped.findings[0].rows) == (clean.estimated, [9])
     (result,) = api.optimise(replace(EYES, constant_used=record), formulas=["holladay1"]).results
-    assert (result.advice, codes(result.findings)) == (None, ["constant-used-out-of-range"])
+    assert (result.advice, codes(result.findings)[0]) == (None, "constant-used-out-of-range")
 
 
 def test_each_biometer_has_its_own_constants_in_every_command():

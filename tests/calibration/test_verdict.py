@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from iolopt.calibration.verdict import for_few_eyes, keep_or_change, reasons_to_withhold
+from iolopt.calibration.verdict import Contrast, for_few_eyes, keep_or_change, reasons_to_withhold
 from iolopt.eyes import Eyes
 from iolopt.settings import Settings
 from iolopt.wording.phrases import direction
@@ -18,7 +18,7 @@ def errors(mean, scatter=0.01):
 
 
 def judged(now, new, bend=0.0, al=23.5):
-    return keep_or_change(Eyes.of(40, al=np.broadcast_to(al, 40)), now, new, bend, Settings())
+    return keep_or_change(Contrast(Eyes.of(40, al=np.broadcast_to(al, 40)), now, new, bend), Settings())
 
 
 def verdict(*arguments, **keywords):
@@ -42,6 +42,11 @@ def test_a_change_needs_an_eighth_of_a_dioptre_and_must_remove_half_of_that(now,
 @pytest.mark.parametrize(("p", "advice"), [(0.049, "change"), (0.051, "keep")])
 def test_a_change_needs_p_under_5_per_cent(p, advice):
     assert verdict(errors(stats.t.isf(p / 2, 39) / 39**0.5, 1), errors(0, 0.9)).advice == advice
+
+
+@pytest.mark.parametrize(("left", "advice"), [(0.0, "change"), (0.05, "keep")])
+def test_the_part_that_new_constants_remove_must_itself_be_beyond_chance(left, advice):
+    assert verdict(errors(0.34, 1), errors(left, 0.9)).advice == advice
 
 
 def test_the_sentence_of_a_change_worked_by_hand():
@@ -74,7 +79,11 @@ def test_advice_needs_ten_patients_and_at_most_a_tenth_of_automatic_refractions(
 
 @pytest.mark.parametrize(
     ("bend", "new", "advice"),
-    [(0.126, errors(0, 0.3), "change"), (0.124, errors(0, 0.3), "keep"), (0.3, np.tile([0.1, -0.66], 20), "keep")],
+    [
+        (0.126, errors(0, 0.3), "change"),
+        (0.124, errors(0, 0.3), "keep"),
+        (0.3, np.tile([0.1, -0.1, 0.66, -0.66], 10), "keep"),
+    ],
 )
 def test_new_slopes_must_matter_and_clearly_do_better(bend, new, advice):
     assert verdict(errors(0, 0.4), new, bend).advice == advice
@@ -85,8 +94,8 @@ def test_an_offset_that_comes_from_long_eyes_is_named_and_is_no_reason_to_change
     now = errors(0, 0.1) + 1.0 * long
     found, (finding,) = judged(now, now - 0.2, al=np.where(long, 28, 23.5))
     assert (found.advice, found.offset.p < 0.01) == ("keep", True)
-    assert (finding.code, finding.eyes, finding.dioptres) == ("offset-from-lengths", 8, pytest.approx(1))
-    assert "comes from the 8 long eyes" in said(now, now - 0.2, al=np.where(long, 28, 23.5))
+    assert (finding.code, finding.which, finding.dioptres) == ("offset-from-lengths", "long", pytest.approx(1))
+    assert "comes from long eyes" in said(now, now - 0.2, al=np.where(long, 28, 23.5))
 
 
 @pytest.mark.parametrize(

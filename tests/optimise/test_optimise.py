@@ -59,7 +59,9 @@ def test_the_tables_hold_each_eye_and_the_cohort():
     length = pd.read_csv("out/cohort.csv").set_index("measure").loc["AL (mm)"]
     expected = [eyes.al.mean(), eyes.al.std(), eyes.al.quantile(0.975)]
     assert length[["mean", "sd", "quantile_0.975"]].tolist() == pytest.approx(expected)
-    assert run.out.index("a0 = {a0:.3f}, a1 = {a1:.3f}".format(**haigis["rounded"])) < run.out.index("MAE")
+    assert run.out.index("a0 = {a0:.3f}, a1 = {a1:.3f}".format(**haigis["recommended"]["constants"])) < run.out.index(
+        "MAE"
+    )
 
 
 def test_lenses_are_kept_apart_unless_pooled():

@@ -130,7 +130,7 @@ def test_an_optimisation_predicts_with_the_constants_that_it_says_to_enter():
     frame = clinic_frame(30)
     run, new = optimise(frame), frame.drop(columns="seq")
     entered = {result.formula: result.recommended.constants for result in run.results}
-    assert {result.recommended.form for result in run.results} == {"all constants", "one constant"}
+    assert entered != {result.formula: result.rounded for result in run.results}
     found, expected = (
         [eye.seq for eye in predict(new, **source).predictions] for source in ({"fitted": run}, {"current": entered})
     )

@@ -7,7 +7,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from iolopt.calibration.drift import Drift
+from iolopt.findings.calibration import Drifted, ShiftEnded, SurgeonDiffers
 from iolopt.findings.verdict import Offset, Verdict
 from iolopt.intake.ledger import MISSING, Exclusion, Ledger
 from iolopt.jobs.alarms import with_alarms
@@ -26,7 +26,7 @@ def messages(name, settings=None, data=None, calibrations=(), results=()):
     return [alarm.message for alarm in with_alarms(report, Path("report.json")).alarms]
 
 
-def leads(*p_values, drift=(None, None)):
+def leads(*p_values, findings=()):
     return [
         SimpleNamespace(
             group=group,
@@ -34,22 +34,28 @@ def leads(*p_values, drift=(None, None)):
             leads=True,
             in_use=True,
             verdict=Verdict(advice="change", p=p, offset=Offset(0.3, (0.2, 0.4), p, 100)),
-            drifted=bool(drift_p),
-            drift=drift_p and Drift(drift_p, date(2025, 6, 1), 0.3, 50, group, "srkt", True),
+            findings=findings,
         )
-        for group, p, drift_p in zip(GROUPS, p_values, drift, strict=False)
+        for group, p in zip(GROUPS, p_values, strict=False)
     ]
 
 
-def test_groups_share_half_a_per_cent_for_a_change_and_a_doubtful_drift_silences_it():
+def test_groups_share_half_a_per_cent_for_a_change():
     assert messages("change", calibrations=leads(0.0024, 0.0026)) == ["One: the srkt constants should change."]
-    assert len(messages("change", calibrations=leads(0.0024, 0.0026, drift=(0.0049, 0.0049)))) == 1
-    assert messages("change", calibrations=leads(0.0024, 0.0026, drift=(0.0051, 0.0049))) == []
 
 
-def test_groups_share_one_per_cent_for_a_drift():
-    expected = ["One: the mean error shifted by +0.30 D about 2025-06-01."]
-    assert messages("drift", calibrations=leads(1, 1, drift=(0.0049, 0.0051))) == expected
+def test_a_drift_and_a_new_surgeon_sound_once_and_what_has_ended_does_not():
+    day, surgeon = date(2025, 6, 1), {"dioptres": 0.4, "interval": (0.3, 0.5), "eyes": 90}
+    findings = [
+        Drifted(since=day, dioptres=0.3, p=0.001, shape="step", within=GROUPS[0], cause=None),
+        ShiftEnded(since=day, until=day, dioptres=0.4, eyes=50, within={}),
+        SurgeonDiffers(surgeon="New", since=day, until=None, **surgeon),
+        SurgeonDiffers(surgeon="Gone", since=None, until=day, **surgeon),
+    ]
+    assert messages("drift", calibrations=leads(1, 1, findings=findings)) == [
+        "One: the mean error shifted by +0.30 D about 2025-06-01.",
+        "New: the mean error shifted by +0.40 D about 2025-06-01.",
+    ]
 
 
 def test_the_share_of_faults_is_given_in_per_cent():

@@ -5,7 +5,7 @@ import pytest
 from scipy import stats
 
 from iolopt.stats import metrics
-from iolopt.stats.change_point import change_point
+from iolopt.stats.change_point import change_point, pulse
 from iolopt.stats.metric_intervals import metric_intervals
 from iolopt.stats.paired import mcnemar, sd_test
 from iolopt.stats.paired_bootstrap import MeanDifferences, MedianDifferences, bootstrap_tests
@@ -110,3 +110,10 @@ def test_exactly_the_resamples_asked_for_are_drawn(patients):
     errors = np.random.default_rng(0).normal([[0], [50]], 1, (2, patients))
     tests = bootstrap_tests(errors, np.arange(patients), ["mean"], 0.95, 99, np.random.default_rng(0))
     assert tests["mean"][0].p == 1 / 100
+
+
+def test_a_pulse_is_located_and_its_p_value_is_not_too_small():
+    rng = np.random.default_rng(0)
+    found = pulse(rng.normal(size=400) + 1.5 * (abs(np.arange(400) - 249.5) < 40))
+    assert (found.start, found.stop) == pytest.approx((210, 290), abs=8)
+    assert 0.02 < np.mean([pulse(rng.normal(size=400)).p < 0.1 for _ in range(400)]) < 0.13

@@ -103,7 +103,7 @@ def _choice(result: StoredResult, group: Group) -> Predictor | Finding:
         return jobs.FitNotUsable(group=result.group, flags=result.flags)
     if formula.cornea and (group.eyes.sum_of_segments != result.sum_of_segments).any():
         return jobs.OtherKindOfLength()
-    return Predictor(formula, result.constants, result.ranges, result.learned, result.flags)
+    return Predictor(formula, result.constants, result.ranges, result.learned, result.flags, result.misses)
 
 
 def _key(labels: dict[str, str], columns: Sequence[str]) -> tuple[str, ...]:

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from iolopt.arrays import Bools, Floats
+from iolopt.calibration.misses import in_band
 from iolopt.calibration.stored import Learned, Ranges
 from iolopt.elp.arms import ArmName, Baseline
 from iolopt.elp.inputs import INPUTS, input_values, outside
@@ -34,6 +35,7 @@ class Predictor:
     ranges: Ranges = field(default_factory=dict)
     learned: Learned | None = None
     flags: list[str] = field(default_factory=list)
+    misses: list[jobs.FormulaMissed] = field(default_factory=list)
 
     @property
     def arm(self) -> ArmName:
@@ -83,6 +85,7 @@ class Predictor:
             shared.append((np.isnan(values[name]) & ~fallen, jobs.InputEstimated(measure=name)))
         if self.formula.cornea and self.formula.cornea.back_ratio == "measured":
             shared.append((np.isnan(eyes.r_back), jobs.BackRadiiMissing()))
+        shared += [(in_band(eyes, miss.measure, miss.low, miss.high), miss) for miss in self.misses]
         for concerned, finding in shared:
             for position in np.flatnonzero(concerned):
                 findings[position].append(finding)

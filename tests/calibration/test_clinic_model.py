@@ -1,0 +1,150 @@
+"""Borrowing, changes over time and causes, on the traced truth."""
+
+import json
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import iolopt as api
+from iolopt.eyes import Eyes
+from iolopt.simulation import Calculator
+from iolopt.simulation.traced import Biometer, Implant, TracedClinic
+from tests.support import codes, iolopt, refusal, written
+
+BIG, SMALL = Implant(name="Big"), Implant(name="Small", vault=0.3)
+OLD, NEW = Biometer(name="Old", period=(0, 0.7)), Biometer(name="New", period=(0.7, 1), radius_bias=0.06)
+
+
+def alone(lens, count, seed, biometer=OLD):
+    return TracedClinic((replace(lens, period=(0, 1)),), (replace(biometer, period=(0, 1)),)).simulate(count, seed)
+
+
+def beside(small, seed=100):
+    return Eyes.stacked([replace(small, patient=small.patient + 10**4, row=small.row + 10**4), alone(BIG, 600, seed)])
+
+
+def result(eyes, lens="Small", formula="haigis", **settings):
+    return next(one for one in api.optimise(eyes, formulas=[formula], **settings).results if one.group["lens"] == lens)
+
+
+def distance(formula, constants, future):
+    best = api.optimise(future, formulas=[formula], advice={"borrow": False}).results[0].constants
+    return np.sqrt(
+        np.mean(np.subtract(*(Calculator(formula, own).refraction(future) for own in (constants, best))) ** 2)
+    )
+
+
+def test_a_small_lens_gets_a_better_triplet_and_keeps_its_own_fit():
+    future, distances = alone(SMALL, 3500, 99), []
+    for seed in range(16):
+        both = [result(beside(alone(SMALL, 24, seed)), advice={"borrow": borrow}) for borrow in (True, False)]
+        distances.append([distance("haigis", one.recommended.constants, future) for one in both])
+    borrowed, own = np.mean(distances, axis=0)
+    assert borrowed < 0.7 * own
+    assert both[0].constants == both[1].constants
+    assert (both[0].recommended.borrowed.other_lenses, both[1].recommended.borrowed) == (600, None)
+    assert "600" in " ".join(both[0].notes)
+
+
+def test_a_lens_keeps_its_own_offset_however_far_from_the_others():
+    eyes = alone(SMALL, 24, 1)
+    near, far = (result(beside(replace(eyes, seq=eyes.seq + step)), formula="srkt") for step in (0, 1))
+    predicted = [Calculator("srkt", one.recommended.constants).refraction(eyes).mean() for one in (near, far)]
+    assert predicted[1] - predicted[0] == pytest.approx(1, abs=0.1)
+
+
+def test_a_lens_that_scatters_more_gets_a_wider_margin():
+    eyes = alone(SMALL, 40, 1)
+    noisy = replace(eyes, seq=eyes.seq + np.random.default_rng(0).normal(0, 0.6, 40))
+    plain, wide = (result(beside(own)).recommended.margin for own in (eyes, noisy))
+    assert wide > 1.25 * plain
+
+
+@pytest.mark.parametrize(("count", "given"), [(19, False), (20, True)])
+def test_a_lens_needs_twenty_eyes_of_its_own(count, given):
+    assert bool(result(beside(alone(SMALL, count, 1))).recommended) == given
+
+
+def test_a_lens_for_long_eyes_does_not_bend_the_others():
+    long = alone(replace(SMALL, lengths=(26, 40)), 2000, 1)
+    found = [
+        result(eyes, "Big").recommended for eyes in (beside(replace(long, seq=long.seq + 1)), alone(BIG, 600, 100))
+    ]
+    assert found[0].constants == found[1].constants
+
+
+def test_the_order_of_the_rows_has_no_say():
+    eyes = beside(alone(SMALL, 30, 1))
+    shuffled = eyes.take(np.random.default_rng(0).permutation(len(eyes)))
+    assert result(shuffled).recommended.constants == result(eyes).recommended.constants
+
+
+@pytest.mark.parametrize("settings", [{"objective": "mae"}, {"solver": "trf"}, {"advice": {"borrow": False}}])
+def test_other_objectives_and_solvers_use_a_groups_own_eyes(settings):
+    found = result(beside(alone(SMALL, 30, 1)), formula="srkt", **settings)
+    assert (found.recommended.constants, found.recommended.borrowed) == (found.rounded, None)
+
+
+def test_a_lens_gets_constants_for_a_biometer_that_it_has_not_met():
+    early = replace(SMALL, share=0.3, period=(0, 0.7))
+    eyes, future = TracedClinic((BIG, early), (OLD, NEW)).simulate(900, 3), alone(SMALL, 3500, 99, NEW)
+    settings = {"formulas": ["srkt"], "lenses": {"Small": {"in_use": True}}}
+    run = api.optimise(eyes, **settings)
+    (untried,) = run.untried
+    (old,) = (one for one in run.results if one.group["lens"] == "Small")
+    assert untried.group == {"lens": "Small", "biometer": "New"}
+    assert distance("srkt", untried.recommended.constants, future) < untried.recommended.margin
+    assert distance("srkt", old.recommended.constants, future) > 0.2
+
+    plan = pd.DataFrame([{"lens": "Small", "biometer": "New", "al": 23.5, "r1": 7.8, "r2": 7.7, "target": 0}])
+    report = written(json.dumps(run.to_dict()), "report.json")
+    assert api.predict(plan, fitted=report).constants[0].constants == untried.recommended.constants
+
+
+def changed(added, surgeon=None):
+    eyes = beside(alone(SMALL, 300, 1))
+    rank = np.argsort(np.argsort(eyes.surgery_date, kind="stable")) / len(eyes)
+    if surgeon:
+        eyes.labels["surgeon"][rank > 0.7] = surgeon
+    return [result(own, formula="srkt") for own in (eyes, replace(eyes, seq=eyes.seq + added(rank, eyes)))]
+
+
+@pytest.mark.parametrize(
+    ("added", "code", "shape", "today"),
+    [
+        (lambda rank, _: 0.5 * (rank > 0.7), "drifted", "step", 0.5),
+        (lambda rank, _: 0.7 * rank, "drifted", "slope", 0.7),
+        (lambda rank, _: 0.5 * (abs(rank - 0.6) < 0.1), "shift-ended", None, 0),
+        (lambda _, eyes: 0.3 * np.sin(eyes.surgery_date.astype(float) / 365.25 * 2 * np.pi), "seasonal-wave", None, 0),
+    ],
+)
+def test_a_change_is_named_by_its_shape_and_the_constant_is_for_today(added, code, shape, today):
+    before, after = changed(added)
+    (finding,) = after.findings
+    eyes = alone(SMALL, 300, 1)
+    moved = np.subtract(*(Calculator("srkt", one.recommended.constants).refraction(eyes) for one in (after, before)))
+    assert (before.findings, finding.code, getattr(finding, "shape", None)) == ([], code, shape)
+    assert moved.mean() == pytest.approx(today, abs=0.09)
+    assert after.recommended.margin > 0.95 * before.recommended.margin
+
+
+def test_a_step_in_one_lens_is_not_put_on_the_others():
+    _, after = changed(lambda rank, eyes: 0.6 * (rank > 0.6) * (eyes.labels["lens"] == "Big"))
+    assert after.findings == []
+
+
+def test_a_surgeon_who_took_over_is_the_likely_cause():
+    _, after = changed(lambda rank, _: 0.5 * (rank > 0.7), "Successor")
+    assert after.findings[0].cause == ("surgeon", "Successor")
+
+
+def test_the_sample_clinic_runs_as_its_message_says():
+    assert 'optimise clinic --prediction "Calculator predicted"' in iolopt("sample", "--clinic").err
+    report = iolopt("optimise", "clinic", "--prediction", "Calculator predicted", "-f", "srkt", "--json").json
+    groups = {tuple(one["group"].values()): one for one in report["estimates"]}
+    assert {lens for lens, _ in groups} == set(pd.read_excel("clinic/records.xlsx", engine="openpyxl")["IOL model"])
+    assert "out-of-use" in codes(groups["Workhorse", "IOLMaster 700"]["findings"])
+    assert groups["Workhorse", "Argos"]["recommended"]["borrowed"]["other_lenses"] > 300
+    assert "exists already" in refusal("sample", "--clinic")
