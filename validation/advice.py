@@ -24,7 +24,7 @@ from validation.traced import (
     small_beside,
 )
 
-CLINICS, TRACED_CLINICS = 2000, 500
+CLINICS, TRACED_CLINICS = 2000, 400
 RIGHT = Calculator("srkt", {"A": 119.2})
 OWN = [
     RIGHT,

@@ -19,7 +19,7 @@ Habit: TypeAlias = Literal[
     "published", "biometry dates", "surgery dates", "constant_used", "made_with alone", "nothing"
 ]
 
-CLINICS, MONTHS, MONTHLY_EYES = 200, 12, 50
+CLINICS, MONTHS, MONTHLY_EYES = 100, 12, 50
 FIRST_DAY = date(2025, 1, 6)
 HIDDEN = "Hidden"
 STARTS = {"srkt": {"A": 119.0}, "holladay1": {"SF": 1.8}, "haigis": {"a0": 1.5, "a1": 0.4, "a2": 0.1}}

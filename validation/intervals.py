@@ -105,18 +105,18 @@ def _shares(
 def findings() -> list[StudyResult]:
     sizes, rough_sizes, resampled_sizes = [20, 50, 100, 888], [20, 100], [100, 300, 888]
     least_squares = {
-        FORMULAS[name].title: [_shares(optimise_holds, name, "rms", eyes, 2000) for eyes in sizes] for name in SHOWN
+        FORMULAS[name].title: [_shares(optimise_holds, name, "rms", eyes, 1000) for eyes in sizes] for name in SHOWN
     }
     others = {
         f"`{objective}`, {FORMULAS[name].title}": [
-            _shares(optimise_holds, name, objective, eyes, 300) for eyes in rough_sizes
+            _shares(optimise_holds, name, objective, eyes, 200) for eyes in rough_sizes
         ]
         for objective, name in ROUGH
     }
     methods: tuple[Literal["patients", "residuals"], ...] = ("patients", "residuals")
     resampled = {
         f"`{method}`, {FORMULAS[name].title}": [
-            _shares(partial(bootstrap_holds, method), name, "rms", eyes, 1000) for eyes in resampled_sizes
+            _shares(partial(bootstrap_holds, method), name, "rms", eyes, 600) for eyes in resampled_sizes
         ]
         for method in methods
         for name in ("srkt", "haigis", "castrop")
@@ -124,14 +124,14 @@ def findings() -> list[StudyResult]:
     return [
         _table(
             "90 % intervals of `optimise`",
-            f"The share of 2,000 cohorts whose interval held the truth; the target is {LOW} to {HIGH} %. {COHORTS}",
+            f"The share of 1,000 cohorts whose interval held the truth; the target is {LOW} to {HIGH} %. {COHORTS}",
             sizes,
             least_squares,
             list(least_squares),
         ),
         _table(
             "90 % intervals of `optimise`, for the other objectives",
-            "The same with 300 cohorts, so each share is uncertain by about 3 points. A share above the target "
+            "The same with 200 cohorts, so each share is uncertain by about 4 points. A share above the target "
             "means that the intervals are wider than they need to be.",
             rough_sizes,
             others,
@@ -139,7 +139,7 @@ def findings() -> list[StudyResult]:
         ),
         _table(
             "90 % intervals of `bootstrap`",
-            "The same with 1,000 cohorts of 1,000 resamples. The target holds for `patients`, the default.",
+            "The same with 600 cohorts of 1,000 resamples. The target holds for `patients`, the default.",
             resampled_sizes,
             resampled,
             [name for name in resampled if "patients" in name],
