@@ -6,7 +6,7 @@ from itertools import groupby
 import numpy as np
 
 from iolopt.arrays import Floats
-from iolopt.calibration.drift import Drift
+from iolopt.findings.calibration import Drifted, SeasonalWave, ShiftEnded
 from iolopt.jobs.bootstrap.resampling import TRENDS
 from iolopt.jobs.optimise import Optimisation
 from iolopt.jobs.optimise.results import OptimiseResult
@@ -27,6 +27,7 @@ from iolopt.report.figures.figure import (
 )
 from iolopt.stats.patients import mean_by_patient
 from iolopt.stats.trends import line_with_band
+from iolopt.wording import sentences
 from iolopt.wording.phrases import formula_title, group_title, level_text, measure_title
 
 PERIODS = 12
@@ -42,10 +43,9 @@ def figures(run: Optimisation) -> list[Figure]:
     drawn = list(_constants_by_group(run, groups))
     for results in groups[:MOST_GROUPS]:
         shown = _shown(run, results)
-        drift = next((drift for drift in run.drift if drift.group == shown.group), None)
         drawn += [_before_and_after(shown), _trends(shown, run.settings.level), _shares(results)]
-        if drift:
-            drawn.append(_over_time(next((one for one in results if one.formula == drift.formula), shown), drift, run))
+        if shown.calibration.drift:
+            drawn.append(_over_time(shown, run))
     return drawn
 
 
@@ -138,10 +138,11 @@ def _shares(results: Sequence[OptimiseResult]) -> Figure:
     )
 
 
-def _over_time(result: OptimiseResult, drift: Drift, run: Optimisation) -> Figure:
+def _over_time(result: OptimiseResult, run: Optimisation) -> Figure:
     eyes, errors = result.fit.eyes, result.fit.errors
     dated = np.flatnonzero(~np.isnat(eyes.surgery_date))
     periods = np.array_split(dated[np.argsort(eyes.surgery_date[dated])], max(2, min(PERIODS, len(dated) // 20)))
+    changes = [it for it in result.findings if isinstance(it, Drifted | ShiftEnded | SeasonalWave)]
 
     def draw(canvas: Canvas) -> None:
         axes = canvas.subplots()
@@ -151,12 +152,14 @@ def _over_time(result: OptimiseResult, drift: Drift, run: Optimisation) -> Figur
             axes.plot([day, day], mean.interval(run.settings.level), color=BLUE, linewidth=1)
             axes.plot(day, mean.value, "o", color=BLUE)
         axes.axhline(0, color="black", linewidth=0.6)
-        if drift.found:
-            axes.axvline(np.datetime64(drift.since), color=ORANGE, linestyle="--", label=f"Shift, about {drift.since}")
-            axes.legend()
+        for change in changes:
+            if isinstance(change, ShiftEnded):
+                axes.axvspan(np.datetime64(change.since), np.datetime64(change.until), color=ORANGE, alpha=0.15)
+            elif isinstance(change, Drifted) and change.shape == "step":
+                axes.axvline(np.datetime64(change.since), color=ORANGE, linestyle="--")
         axes.set(xlabel="Date of surgery", ylabel="Mean error (D)")
 
-    finding = f"It shifted by {drift.dioptres:+.2f} D." if drift.found else "No drift was found."
+    finding = " ".join(sentences(changes)) or "No drift was found."
     caption = (
         f"{_whose(result)}. The mean error over time, in runs of about {len(periods[0]):,} eyes, "
         f"each with its {level_text(run.settings.level)}. {finding}"
