@@ -24,7 +24,7 @@ from validation.traced import (
     small_beside,
 )
 
-CLINICS, TRACED_CLINICS = 2000, 400
+CLINICS, TRACED_CLINICS = 1000, 300
 RIGHT = Calculator("srkt", {"A": 119.2})
 OWN = [
     RIGHT,

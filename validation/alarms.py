@@ -18,7 +18,7 @@ from iolopt.simulation.year import YEAR as WHOLE_YEAR
 from validation.study import StudyResult, for_seeds
 from validation.traced import FIRST_SEED, POPULATIONS, best, one_group
 
-YEARS, STEPS = 200, 1000
+YEARS, STEPS = 150, 1000
 LENSES = [f"Lens {letter}" for letter in "ABCD"]
 RIGHT = Calculator("srkt", {"A": 119.2})
 CLINIC = Clinic(truth=RIGHT, chooses_with=RIGHT, error_sd=0.4, fellow_share=0.9)

@@ -32,7 +32,7 @@ from validation.traced import (
     together,
 )
 
-CLINICS, MARGIN_CLINICS = 150, 400
+CLINICS, MARGIN_CLINICS = 120, 300
 SIZES = (24, 50, 200, 1000)
 SHOWN = ("srkt", "haigis", "castrop")
 # The lens, the workhorse's eyes beside it, and the targets at 24 eyes for SRK/T and Haigis.

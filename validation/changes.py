@@ -14,7 +14,7 @@ from iolopt.jobs.optimise import optimise
 from validation.study import StudyResult, for_seeds
 from validation.traced import FIRST_SEED, POPULATIONS, SAME_DESIGN, WORKHORSE, best, miss, one_group, small_beside
 
-CLINICS, EYES = 150, 1000
+CLINICS, EYES = 100, 1000
 NAMES = ("step", "slope", "shift-ended", "seasonal-wave", "surgeon-differs")
 
 

@@ -83,7 +83,7 @@ def project(pool: Pool, model: ClinicModel, group: Group) -> Projection | None:
     )
     same_biometer = eyes.take(here)
     each = np.ones(len(chosen), dtype=np.intp)
-    surgeons = of.surgeons[:, own].mean(axis=1, keepdims=True) * each
+    surgeons = pool.surgeons_today(lens)[:, None] * each
     today = Circumstances(
         lens * each, biometer * each, pairing * each, surgeons, np.zeros((len(of.times), len(chosen)))
     )

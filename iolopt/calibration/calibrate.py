@@ -130,7 +130,9 @@ class Calibrator:
         practice = replace(self.practices[group][1], unexplained=self.unexplained[group.labels.get("biometer")])
         drift = drift_of(group, findings, history.likeliest) if history else None
         shares_lens = self.biometers_of_lens[group.labels.get("lens")] > 1
-        return Situation(group, holds, findings, drift, practice, self._out_of_use(group), shares_lens, self.settings)
+        unsettled = [finding for episode in episodes for finding in episode.unsettled(group.labels)]
+        out_of_use = self._out_of_use(group)
+        return Situation(group, holds, findings, unsettled, drift, practice, out_of_use, shares_lens, self.settings)
 
 
 def _gains(formula: Formula | None, pool: Pool, history: History) -> bool:

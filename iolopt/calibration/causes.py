@@ -2,23 +2,22 @@
 
 from collections import Counter
 from collections.abc import Iterator
-from datetime import date
 
 import numpy as np
 
 from iolopt.arrays import Bools, Floats
-from iolopt.calibration.changes import day_numbers, day_of
+from iolopt.calibration.changes import day_numbers
 from iolopt.calibration.episodes import Episode
 from iolopt.calibration.fit import FEWEST_EYES
 from iolopt.calibration.pools import Pool, spread_sample
+from iolopt.calibration.staff import service_of
 from iolopt.elp.clinic import ClinicModel
 from iolopt.eyes import Eyes
 from iolopt.findings.calibration import BiometerDiffers, SurgeonDiffers
 from iolopt.stats.patients import Estimate
 
 LEVEL = 0.01  # shared among the surgeons or the biometers
-# Someone has come or gone if this many of the pool's eyes, and this many days, lie before the first or after the last.
-ABSENT_SHARE, ABSENT_DAYS = 0.1, 56
+MOSTLY = 2 / 3
 MOST_COMPARED = 300
 
 
@@ -34,11 +33,9 @@ def likely_cause(eyes: Eyes, members: Bools, since: int) -> tuple[str, str] | No
 
 
 def differing_surgeons(pool: Pool, model: ClinicModel, threshold: float) -> list[Episode]:
-    """The eyes of one who has come or gone are left out, so that the others' constants stay the others'."""
     weights, covariance = model.weights_of("surgeon")
-    shares, days = model.of.surgeons.mean(axis=1, dtype=float), day_numbers(pool.eyes)
-    others, lens = np.ones(len(pool.surgeons), dtype=bool), pool.circumstances([]).lens
-    absent = [_absences(pool.eyes.labels["surgeon"] == name, days) for name in pool.surgeons]
+    names, shares = pool.staff.with_terms, model.of.surgeons.mean(axis=1, dtype=float)
+    others, absent = np.ones(len(names), dtype=bool), [pool.staff.service[name] for name in names]
     episodes: list[Episode] = []
     while others.any():
         # Each against the mix of all who have not been named, and of those who have no term.
@@ -54,21 +51,32 @@ def differing_surgeons(pool: Pool, model: ClinicModel, threshold: float) -> list
         ]
         if not clear:
             break
-        index = max(clear, key=lambda index: (any(absent[index]), abs(found[index].value) / found[index].se))
-        others[index], own = False, pool.eyes.labels["surgeon"] == pool.surgeons[index]
-        (since, until), estimate = absent[index], found[index]
-        finding = SurgeonDiffers(
-            surgeon=pool.surgeons[index],
-            dioptres=estimate.value,
-            interval=estimate.interval(0.95),
-            eyes=int(own.sum()),
-            since=since,
-            until=until,
-        )
-        # A lens that is mostly this surgeon's keeps those eyes, since its constants are for that surgeon.
-        past = own & (np.bincount(lens, own) < np.bincount(lens) / 2)[lens] & bool(since or until)
-        episodes.append(Episode(own, finding, [past.astype(float)], past) if past.any() else Episode(own, finding))
+        index = max(clear, key=lambda index: (*map(bool, absent[index]), abs(found[index].value) / found[index].se))
+        others[index], name, estimate = False, names[index], found[index]
+        episodes.append(_allowing_for(name, estimate, pool))
     return episodes
+
+
+def _allowing_for(name: str, estimate: Estimate, pool: Pool) -> Episode:
+    """One who has come or gone does not move the others' constants. A lens that is now a newcomer's is for them."""
+    staff, lenses = pool.staff, pool.circumstances([]).lens
+    own, (since, until) = staff.eyes_of[name], staff.service[name]
+    apart, before = np.zeros((2, len(lenses)), dtype=bool)
+    for lens in lenses == np.unique(lenses[own])[:, None]:
+        if since and not until and staff.came_with(name)[staff.today(lens)].mean() >= MOSTLY:
+            before |= lens & ~(staff.days >= np.nanmin(staff.days[own]))
+        elif (since or until) and np.count_nonzero(lens & ~own) >= FEWEST_EYES:
+            apart |= lens & own
+    finding = SurgeonDiffers(
+        surgeon=name,
+        dioptres=estimate.value,
+        interval=estimate.interval(0.95),
+        eyes=int(own.sum()),
+        since=since,
+        until=until,
+        set_apart=bool(apart[own].all()),
+    )
+    return Episode(own, finding, [apart.astype(float)] * bool(apart.any()), apart | before)
 
 
 def differing_biometers(pool: Pool, model: ClinicModel, threshold: float) -> Iterator[Episode]:
@@ -92,7 +100,7 @@ def differing_biometers(pool: Pool, model: ClinicModel, threshold: float) -> Ite
                 yield Episode(
                     own,
                     BiometerDiffers(
-                        biometer=names[0], than=names[1], dioptres=estimate.value, since=_absences(own, days)[0]
+                        biometer=names[0], than=names[1], dioptres=estimate.value, since=service_of(own, days).since
                     ),
                 )
 
@@ -103,14 +111,3 @@ def _estimate(contrast: Floats, weights: Floats, covariance: Floats, model: Clin
 
 def _matters(estimate: Estimate, tests: int, threshold: float) -> bool:
     return abs(estimate.value) >= threshold and estimate.p() < LEVEL / tests
-
-
-def _absences(own: Bools, days: Floats) -> tuple[date | None, date | None]:
-    """The first day if these eyes began late, and the last if they ended early."""
-    dated = days[~np.isnan(days)]
-    if not len(mine := days[own & ~np.isnan(days)]):
-        return None, None
-    came = np.mean(dated < mine.min()) >= ABSENT_SHARE and mine.min() - dated.min() > ABSENT_DAYS
-    went = np.mean(dated > mine.max()) >= ABSENT_SHARE and dated.max() - mine.max() > ABSENT_DAYS
-    first, last = (day_of(day) for day in (mine.min(), mine.max()))
-    return first if came else None, last if went else None

@@ -14,6 +14,7 @@ from iolopt.calibration.episodes import Episode
 from iolopt.calibration.pools import Labels, Pool
 from iolopt.elp.clinic import ClinicModel, Start
 from iolopt.findings.calibration import Drifted, SeasonalWave, ShiftEnded
+from iolopt.stats.change_point import SHORTEST_RUN
 
 # Monthly reruns look again and again, so the level is stricter than usual.
 DRIFT_LEVEL = 0.01
@@ -22,6 +23,8 @@ MOST_SEARCHES = 4
 NARROWER_BY = 4.0
 # A period counts as unlike today from this many standard errors. It was chosen for looking so.
 UNLIKE_TODAY = 2.6
+# Patients. A fresher step may have been dated too early, since the search looks no closer to the end.
+FEWEST_SINCE = 2 * SHORTEST_RUN
 
 
 @dataclass(eq=False)
@@ -67,6 +70,7 @@ def find_history(pool: Pool, start: Start, threshold: float, share: float) -> Hi
         own, change = max(found, key=lambda pair: pair[1].score ** 2 - NARROWER_BY * pair[0].narrow)
         own.breaks, own.p = sorted({*own.breaks, *change.days}), min(own.p, change.p / own.share)
         times = [period.astype(float) for own in stretches for period in own.periods(days)]
+        times += [np.isnan(days).astype(float)] * bool(np.isnan(days).any())
         model = pool.learn(start, times)
 
     episodes = list(_episodes(pool, stretches, model, times, threshold)) if times else []
@@ -80,9 +84,7 @@ def find_history(pool: Pool, start: Start, threshold: float, share: float) -> Hi
 
 
 def _stretches(pool: Pool, share: float) -> list[Stretch]:
-    parts: list[Labels] = [*(pool.lenses if len(pool.lenses) > 1 else ())]
-    if len(pool.biometers) > 1:
-        parts += [{"biometer": name or ""} for name in pool.biometers]
+    parts = [part for kind in pool.parts for part in kind]
     shares = [share / 2 if parts else share, *(share / 2 / len(parts) for _ in parts)]
     return [
         Stretch(pool.labels | labels, bool(labels), members, Timeline.of(pool.eyes, np.flatnonzero(members)), own)
@@ -96,9 +98,9 @@ def _episodes(
 ) -> Iterator[Episode]:
     days, errors = day_numbers(pool.eyes), model.errors(pool.eyes, pool.circumstances(times))
     weights, covariance = model.weights_of("time")
-    cuts = np.cumsum([len(own.breaks) for own in stretches])[:-1]
+    cuts = np.cumsum([len(own.breaks) for own in stretches])
     for own, levels, sds in zip(
-        stretches, np.split(weights, cuts), np.split(np.sqrt(covariance.diagonal()), cuts), strict=True
+        stretches, np.split(weights, cuts), np.split(np.sqrt(covariance.diagonal()), cuts), strict=False
     ):
         if not own.breaks:
             continue
@@ -122,7 +124,8 @@ def _steps(pool: Pool, own: Stretch, levels: list[float], unlike: list[bool]) ->
         finding = Drifted(
             since=day_of(since), dioptres=-levels[before - 1], p=own.p, shape="step", within=own.labels, cause=cause
         )
-        yield Episode(own.members, finding, [row.astype(float) for row in past if row.any()], np.any(past, axis=0))
+        rows, settled = [row.astype(float) for row in past if row.any()], _settled(pool, own.members & (days >= since))
+        yield Episode(own.members, finding, rows, np.any(past, axis=0), settled)
     for index in range(before + 1, len(periods)):
         if unlike[index]:
             first, last = day_of(own.breaks[index - 1]), day_of(own.breaks[index] - 1)
@@ -130,6 +133,22 @@ def _steps(pool: Pool, own: Stretch, levels: list[float], unlike: list[bool]) ->
                 since=first, until=last, dioptres=levels[index], eyes=int(periods[index].sum()), within=own.labels
             )
             yield Episode(own.members, ended, [periods[index].astype(float)], periods[index])
+
+
+def _settled(pool: Pool, since: Bools) -> Labels | None:
+    """A step that only one lens or one biometer has shown may be that one's alone."""
+
+    def patients(own: Bools) -> int:
+        return len(np.unique(pool.eyes.patient[own]))
+
+    if patients(since) < FEWEST_SINCE:
+        return None
+    labels = Labels()
+    for kind in pool.parts:
+        counts = [np.count_nonzero(since & pool.members(part)) for part in kind]
+        largest = kind[int(np.argmax(counts))]
+        labels |= largest if patients(since & ~pool.members(largest)) < SHORTEST_RUN else {}
+    return labels
 
 
 def _slope(own: Stretch, days: Floats, values: Floats, threshold: float) -> Iterator[Episode]:

@@ -40,8 +40,16 @@ class Record(NamedTuple):
         return np.unique(self.values[~np.isnan(self.values)]).tolist()
 
     def newest(self, eyes: Eyes) -> Constants | None:
-        """The value on the last day of biometry, or else of surgery, if there is just one."""
+        """The value on the last day of biometry, or else of surgery, if there is just one.
+
+        One that a single patient has may be a slip, and is passed over.
+        """
         chosen = ~np.isnan(self.values)
+        values, patients = np.unique(
+            np.unique(np.c_[self.values, eyes.patient][chosen], axis=0)[:, 0], return_counts=True
+        )
+        if (patients > 1).any():
+            chosen = np.isin(self.values, values[patients > 1])
         for days in (eyes.biometry_date, eyes.surgery_date):
             if (dated := chosen & ~np.isnat(days)).any():
                 chosen = dated & (days == days[dated].max())

@@ -10,7 +10,7 @@ import numpy as np
 from iolopt.arrays import Bools, Floats, Ints, positions_by_code
 from iolopt.calibration.changes import day_numbers
 from iolopt.calibration.fit import FEWEST_EYES, near_zero_power
-from iolopt.calibration.surgeons import surgeons_with_terms
+from iolopt.calibration.staff import Staff
 from iolopt.calibration.verdict import reasons_to_withhold
 from iolopt.cohort.groups import Group
 from iolopt.cohort.lengths import unusual_range
@@ -54,17 +54,21 @@ class Pool:
         return _largest_biometers(self.groups)
 
     @cached_property
-    def surgeons(self) -> list[str]:
-        """Those who get a term."""
-        if "surgeon" not in self.eyes.labels or "surgeon" in self.groups[0].labels:
-            return []
-        return surgeons_with_terms(self.eyes.labels["surgeon"], day_numbers(self.eyes))
+    def staff(self) -> Staff:
+        named = "surgeon" in self.eyes.labels and "surgeon" not in self.groups[0].labels
+        names = self.eyes.labels["surgeon"] if named else np.full(len(self.eyes), "", dtype=object)
+        return Staff(names, day_numbers(self.eyes))
 
     @cached_property
     def labels(self) -> Labels:
         """Those that all its groups share."""
         first, *others = (group.labels for group in self.groups)
         return {column: value for column, value in first.items() if all(own[column] == value for own in others)}
+
+    @cached_property
+    def parts(self) -> list[list[Labels]]:
+        """Its lenses and its biometers, where there are several."""
+        return [kind for kind in (self.lenses, [{"biometer": name or ""} for name in self.biometers]) if len(kind) > 1]
 
     def untried(self) -> list[Group]:
         """Each lens on each biometer that it has no eyes with."""
@@ -79,6 +83,10 @@ class Pool:
         """Of a lens on a biometer, whether or not they have eyes together."""
         pairing = self._pairings.index(labels) if labels in self._pairings else -1
         return self.lenses.index(lens_of(labels)), self.biometers.index(labels.get("biometer")), pairing
+
+    def surgeons_today(self, lens: int) -> Floats:
+        """The share of each one with a term."""
+        return self._timeless.surgeons[:, self.staff.today(self._timeless.lens == lens)].mean(axis=1)
 
     def circumstances(self, times: Sequence[Floats]) -> Circumstances:
         return self._timeless._replace(times=np.array(times, dtype=float).reshape(len(times), len(self.group)))
@@ -107,9 +115,9 @@ class Pool:
     @cached_property
     def _timeless(self) -> Circumstances:
         lens, biometer, pairing = np.array([self.codes(group.labels) for group in self.groups]).T[:, self.group]
-        surgeons = np.array([self.eyes.labels["surgeon"] == name for name in self.surgeons], dtype=float)
+        surgeons = np.array([self.staff.eyes_of[name] for name in self.staff.with_terms], dtype=float)
         return Circumstances(
-            lens, biometer, pairing, surgeons.reshape(len(self.surgeons), len(lens)), np.empty((0, len(lens)))
+            lens, biometer, pairing, surgeons.reshape(len(surgeons), len(lens)), np.empty((0, len(lens)))
         )
 
 

@@ -5,7 +5,7 @@ from iolopt.calibration.calibration import Calibration
 from iolopt.calibration.fit import FEWEST_EYES, Fit, fit_group
 from iolopt.calibration.own_fit import propose_own
 from iolopt.calibration.recommendation import Proposal
-from iolopt.calibration.situation import Situation, doubts_that_count
+from iolopt.calibration.situation import Situation
 from iolopt.calibration.verdict import reasons_to_withhold
 from iolopt.cohort.groups import Group
 from iolopt.findings import Finding, distinct
@@ -23,7 +23,7 @@ def calibrate_formula(fit: Fit[Formula], situation: Situation, projection: Proje
     held = formula.vector(today) if today else formula.start
     checks = [check for check in practice.checks if check.formula == formula.name]
     # With the wrong cornea or formula, the fitted constant would be wrong in the clinic's calculator too.
-    spoilers = practice.spoilers(formula.name)
+    spoilers = situation.spoilers(formula.name)
 
     proposal: Proposal | None = None
     if projection and not spoilers and not (basis.doubts and len(basis.eyes) >= FEWEST_EYES):
@@ -34,12 +34,12 @@ def calibrate_formula(fit: Fit[Formula], situation: Situation, projection: Proje
     mismatches = [check for check in checks if isinstance(check, CalculatorDiffers)]
     objections = distinct([*mismatches, *spoilers, *reasons_to_withhold(basis.eyes, settings)])
     verdict, judged = situation.judge(basis, held, proposal, objections) if today else (None, list[Finding]())
-    reasons = situation.out_of_use or [*judged, *doubts_that_count([basis], proposal), *objections]
+    reasons = situation.out_of_use or [*judged, *situation.doubts([basis], proposal), *objections]
     found = [
         *situation.out_of_use,
         *judged,
         *situation.findings(proposal),
-        *doubts_that_count([basis, fit], proposal),
+        *situation.doubts([basis, fit], proposal),
         *objections,
     ]
     return Calibration(

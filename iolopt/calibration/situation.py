@@ -29,11 +29,21 @@ class Situation:
     group: Group
     holds: Bools  # which of its eyes tell what holds today
     history: list[Finding]
+    unsettled: list[Finding]  # that keep today's level from being known
     drift: Drift | None
     practice: Practice
     out_of_use: list[Finding]
     shares_lens: bool  # another biometer in use has the same lens
     settings: Settings
+
+    def spoilers(self, name: str) -> list[Finding]:
+        """Reasons to give no constants, however good the fit."""
+        return [*self.practice.spoilers(name), *self.unsettled]
+
+    def doubts(self, fits: Sequence[Fit[Formula]], proposal: Proposal | None) -> list[Finding]:
+        """That a group's own eyes are too few is beside the point where constants rest on more, or wait for more."""
+        own_alone = not (proposal or self.unsettled)
+        return [doubt for fit in fits if own_alone or len(fit.eyes) >= FEWEST_EYES for doubt in fit.doubts]
 
     def findings(self, proposal: Proposal | None) -> list[Finding]:
         lengths = proposal.recommended.lengths if proposal else None
@@ -69,8 +79,3 @@ class Situation:
         ):
             return Verdict(advice="withheld"), []
         return for_few_eyes(basis.eyes, basis.problem.errors(today), self.settings)
-
-
-def doubts_that_count(fits: Sequence[Fit[Formula]], proposal: Proposal | None) -> list[Finding]:
-    """That a group's own eyes are too few for a fit is no doubt about constants that rest on more."""
-    return [doubt for fit in fits if not proposal or len(fit.eyes) >= FEWEST_EYES for doubt in fit.doubts]

@@ -12,7 +12,7 @@ from iolopt.calibration.fit import Fit, fit_group
 from iolopt.calibration.origin import Origin
 from iolopt.calibration.own_fit import propose_own
 from iolopt.calibration.recommendation import Proposal
-from iolopt.calibration.situation import Situation, doubts_that_count
+from iolopt.calibration.situation import Situation
 from iolopt.calibration.verdict import reasons_to_withhold
 from iolopt.cohort.groups import Group
 from iolopt.cohort.robust_fit import robust_sd
@@ -76,7 +76,7 @@ def calibrate_column(column: ColumnOfGroup, projection: Projection | None, commo
     settings = replace(situation.settings, objective="mean", solver="auto", bounds={})
     eyes = column.eyes.take(situation.holds & ~np.isnan(column.eyes.predictions[header]))
     fit: Fit[Formula] = fit_group(Group(situation.group.labels, eyes), anchored_formula(header), settings)
-    objections = [*reasons_to_withhold(eyes, settings), *situation.practice.spoilers(header)]
+    objections = [*reasons_to_withhold(eyes, settings), *situation.spoilers(header)]
     today = None if np.isnan(origin.today) else origin.today
     start = common if today is None else today
 
@@ -96,7 +96,7 @@ def calibrate_column(column: ColumnOfGroup, projection: Projection | None, commo
     notes = [*column.notes, *situation.notes(header, proposal, verdict)]
     if verdict.advice == "change" and today is not None and not origin.record:
         notes.append(found.RecordTheChange(column=header, constant=origin.name, value=today))
-    reasons = [*judged, *doubts_that_count([fit], proposal), *objections, *column.questions]
+    reasons = [*judged, *situation.doubts([fit], proposal), *objections, *column.questions]
     # Only a lens and a biometer without eyes can have neither today's constant nor a question about it.
     judgeable = today is not None or bool(column.questions) or not recommended
     return Calibration(

@@ -9,6 +9,7 @@ from iolopt.arrays import Floats
 SHORT, LONG = 22.0, 26.0  # mm
 # An unselected cohort's median lies between these.
 USUAL_MEDIAN = (22.5, 25.0)
+LEAST_SD, FEWEST_FOR_SPREAD = 0.35, 20  # mm, where an unselected cohort has over 1, and eyes
 FELLOWS = 1.6  # by which fellow eyes raise the variance of a share
 UNALIKE = 3.0  # standard errors
 
@@ -20,9 +21,10 @@ def mostly(lengths: Floats) -> Literal["short", "long"] | None:
 
 
 def unusual_range(lengths: Floats) -> tuple[float, float] | None:
-    """The central 95 %, if the median is unusual by more than chance, which a few ordinary eyes' may well be."""
+    """The central 95 %, if it is narrow, or its median is unusual by more than chance."""
     beyond = max(np.count_nonzero(lengths < USUAL_MEDIAN[0]), np.count_nonzero(lengths > USUAL_MEDIAN[1]))
-    if beyond <= (len(lengths) + (FELLOWS * len(lengths)) ** 0.5) / 2:
+    narrow = len(lengths) >= FEWEST_FOR_SPREAD and lengths.std() < LEAST_SD
+    if not narrow and beyond <= (len(lengths) + (FELLOWS * len(lengths)) ** 0.5) / 2:
         return None
     low, high = np.quantile(lengths, [0.025, 0.975]).round(1).tolist()
     return low, high

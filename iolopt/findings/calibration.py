@@ -58,6 +58,10 @@ class Drifted(Finding):
     cause: tuple[str, str] | None  # a column, and the value that came in then
 
 
+class TooFewSince(Finding):
+    since: datetime.date
+
+
 class Allowed(Finding):
     """The constants allow for it or cannot mend it, and it stays true month after month."""
 
@@ -87,6 +91,7 @@ class SurgeonDiffers(Allowed):
     eyes: int
     since: datetime.date | None  # of one who has come
     until: datetime.date | None  # of one who has gone
+    set_apart: bool  # so that no lens's constants follow this surgeon
 
     @property
     def is_news(self) -> bool:

@@ -107,9 +107,10 @@ def _unsaid(entry: Entry) -> list[str]:
 def _estimate(estimate: ColumnEstimate, level: float) -> Paragraph:
     parts = [estimate.verdict.sentence] if estimate.verdict and not estimate.calibration.leads else []
     if shift := estimate.shift:
+        start = "" if estimate.current is None else f" from {estimate.current:g}"
         parts.append(
             f"Its mean error of {shift.dioptres:+.2f} D calls for a lens position of {shift.mm:+.2f} mm: a change of "
-            f"{estimate.constant} by {shift.units:+.2f} ({level_text(level)} "
+            f"{estimate.constant}{start} by {shift.units:+.2f} ({level_text(level)} "
             f"{interval_text(shift.units_interval, '+.2f')}). This is an estimate from the column's predictions, "
             f"which assumes {estimate.mm_per_unit:g} mm for each unit of {estimate.constant}."
         )

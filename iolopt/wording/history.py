@@ -24,6 +24,11 @@ def sentence(it: Finding) -> str | None:
                 f"{direction(it.dioptres)} than before (p = {it.p:.1g}). {cause} "
                 "The constants and the advice are for the time since then."
             )
+        case found.TooFewSince():
+            return (
+                f"Too few eyes since the shift of about {it.since} to tell its size, or whether it holds here. "
+                "Look for its cause, and wait for more refractions."
+            )
         case found.ShiftEnded():
             return (
                 f"From about {it.since} to {it.until}, {it.eyes} eyes{_within(it.within)} ended "
@@ -37,11 +42,9 @@ def sentence(it: Finding) -> str | None:
             )
         case found.SurgeonDiffers():
             when = f", new since {it.since}," if it.since else f", who last operated on {it.until}," if it.until else ""
-            follows = (
-                "are for the other surgeons, unless a lens is mostly this one's"
-                if when
-                else "serve all surgeons together"
-            )
+            follows = "are for the other surgeons" if it.set_apart or it.until else "serve all surgeons together"
+            if it.is_news and not it.set_apart:
+                follows = "follow this surgeon for each lens that is now mostly theirs"
             return (
                 f"The {it.eyes} eyes of the surgeon {it.surgeon}{when} end {direction(it.dioptres)} than the others' "
                 f"({it.interval[0]:+.2f} to {it.interval[1]:+.2f} D). The constants {follows}. "

@@ -54,7 +54,7 @@ def sentence(it: Finding) -> str | None:
         case run.ChangeAlarm():
             return f"{group_title(it.group)}: the {it.formula} predictions are off by {it.dioptres:+.2f} D."
         case run.DriftAlarm():
-            return f"{group_title(it.group)}: the mean error shifted by {it.dioptres:+.2f} D about {it.since}."
+            return f"{group_title(it.group)}: the mean error has moved by {it.dioptres:+.2f} D since about {it.since}."
         case run.FaultsAlarm():
             return f"Faults in the data cost {100 * it.share:.1f} % of the rows, and the limit is {100 * it.limit:g} %."
         case run.OldExportAlarm():

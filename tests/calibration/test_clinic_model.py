@@ -9,7 +9,7 @@ import pytest
 
 import iolopt as api
 from iolopt.eyes import Eyes
-from iolopt.simulation import Calculator
+from iolopt.simulation import Calculator, Clinic
 from iolopt.simulation.traced import Biometer, Implant, TracedClinic
 from tests.support import codes, iolopt, refusal, written
 
@@ -138,6 +138,70 @@ def test_a_step_in_one_lens_is_not_put_on_the_others():
 def test_a_surgeon_who_took_over_is_the_likely_cause():
     _, after = changed(lambda rank, _: 0.5 * (rank > 0.7), "Successor")
     assert after.findings[0].cause == ("surgeon", "Successor")
+
+
+def staffed(dioptres, others="Steady"):
+    """SRK/T is exact with A = 119. `dioptres` gives each eye's added error from the day, the lens and a chance."""
+    truth = Calculator("srkt", {"A": 119.0})
+    eyes = Clinic(truth=truth, error_sd=0.3).simulate(900, 1)
+    day = np.argsort(np.argsort(eyes.surgery_date, kind="stable")) / len(eyes)
+    lens, chance = np.random.default_rng(0).random((2, len(eyes)))[:, eyes.patient]
+    added, surgeon = dioptres(day, lens < 0.3, chance)
+    labels = {"lens": np.where(lens < 0.3, "Small", "Big"), "surgeon": np.where(surgeon == "", others, surgeon)}
+    eyes = replace(eyes, seq=eyes.seq + added, labels={name: own.astype(object) for name, own in labels.items()})
+    return eyes, truth
+
+
+def other_surgeon(works):
+    return lambda day, _, chance: (-0.5 * works(day, chance), np.where(works(day, chance), "Other", ""))
+
+
+def recorded_late(day, _, chance):
+    return 0.5 * (day > 0.6), np.where(day > 0.6, np.array(list("ABC"))[(3 * chance).astype(int)], "")
+
+
+@pytest.mark.parametrize("pool", [(), ("lens",)])
+@pytest.mark.parametrize(
+    ("dioptres", "others", "today", "named"),
+    [
+        (other_surgeon(lambda day, chance: (day < 0.6) & (chance < 0.85)), "Steady", 0, "Other"),
+        (other_surgeon(lambda day, chance: (day > 0.5) & (chance < 0.88)), "Steady", -0.44, "Other"),
+        (other_surgeon(lambda day, chance: (day > 0.5) & (chance < 0.4)), "Steady", 0, "Other"),
+        (recorded_late, "", 0.5, None),
+    ],
+    ids=["has gone", "took over", "joined", "recorded late"],
+)
+def test_the_constants_are_for_those_who_operate_now(dioptres, others, today, named, pool):
+    eyes, truth = staffed(dioptres, others)
+    found = api.optimise(eyes, formulas=["srkt"], pool=pool).results[0]
+    moved = Calculator("srkt", found.recommended.constants).refraction(eyes) - truth.refraction(eyes)
+    assert moved.mean() == pytest.approx(today, abs=0.07)
+    assert [getattr(finding, "surgeon", None) for finding in found.findings] == [named]
+
+
+def test_a_step_in_the_last_few_eyes_gives_no_constants_yet():
+    eyes, _ = staffed(lambda day, _, chance: (1.2 * (day > 0.988), np.full(len(day), "")))
+    run = api.optimise(eyes, formulas=["srkt"], keep_gross_errors=True)
+    assert [(one.recommended, "too-few-since" in codes(one.findings)) for one in run.results] == [(None, True)] * 2
+
+
+def test_a_step_that_one_lens_alone_has_seen_moves_no_other():
+    eyes, _ = staffed(lambda day, _, chance: (0.6 * (day > 0.88), np.full(len(day), "")))
+    eyes = eyes.take((eyes.surgery_date < np.sort(eyes.surgery_date)[770]) | (eyes.labels["lens"] == "Big"))
+    big, small = api.optimise(eyes, formulas=["srkt"]).results
+    assert big.recommended.constants["A"] > 119.5
+    assert small.recommended is None or small.recommended.constants["A"] < 119.1
+
+
+def test_undated_eyes_do_not_dilute_a_step():
+    eyes, _ = staffed(lambda day, _, chance: (0.5 * (day > 0.7), np.full(len(day), "")))
+    eyes = replace(eyes, surgery_date=np.where(eyes.patient % 5 < 2, np.datetime64("NaT"), eyes.surgery_date))
+    assert result(eyes, formula="srkt").findings[0].dioptres == pytest.approx(0.5, abs=0.08)
+
+
+def test_constants_from_eyes_of_one_length_are_named_as_for_those():
+    eyes = alone(SMALL, 900, 1)
+    assert result(eyes.take(abs(eyes.al - 23.5) < 0.2)).recommended.lengths == (23.3, 23.7)
 
 
 def test_the_sample_clinic_runs_as_its_message_says():

@@ -151,3 +151,8 @@ def test_quiet_keeps_what_qualifies_its_advice():
     assert (
         "this form and cornea only" in iolopt("optimise", SAMPLE_CSV, "--constants", "C=0.4,H=-0.5,R=0", "--quiet").out
     )
+
+
+def test_a_slip_in_the_newest_constant_used_is_not_taken_for_todays():
+    newest = EYES.patient == EYES.patient[np.argmax(EYES.surgery_date)]
+    assert estimate(replace(planned(after=118.6), constant_used=np.where(newest, 117.6, 118.6))).current == 118.6

@@ -45,7 +45,7 @@ def test_groups_share_half_a_per_cent_for_a_change():
 
 
 def test_a_drift_and_a_new_surgeon_sound_once_and_what_has_ended_does_not():
-    day, surgeon = date(2025, 6, 1), {"dioptres": 0.4, "interval": (0.3, 0.5), "eyes": 90}
+    day, surgeon = date(2025, 6, 1), {"dioptres": 0.4, "interval": (0.3, 0.5), "eyes": 90, "set_apart": True}
     findings = [
         Drifted(since=day, dioptres=0.3, p=0.001, shape="step", within=GROUPS[0], cause=None),
         ShiftEnded(since=day, until=day, dioptres=0.4, eyes=50, within={}),
@@ -53,8 +53,8 @@ def test_a_drift_and_a_new_surgeon_sound_once_and_what_has_ended_does_not():
         SurgeonDiffers(surgeon="Gone", since=None, until=day, **surgeon),
     ]
     assert messages("drift", calibrations=leads(1, 1, findings=findings)) == [
-        "One: the mean error shifted by +0.30 D about 2025-06-01.",
-        "New: the mean error shifted by +0.40 D about 2025-06-01.",
+        "One: the mean error has moved by +0.30 D since about 2025-06-01.",
+        "New: the mean error has moved by +0.40 D since about 2025-06-01.",
     ]
 
 
