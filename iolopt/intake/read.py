@@ -12,17 +12,17 @@ from iolopt.audience import option
 from iolopt.errors import InputError, suggestion
 from iolopt.eyes import MEASURES, Eyes
 from iolopt.findings.data import ManyFaults, MostRowsUnsuitable, NothingMarksUnsuitableEyes, SomeAutomaticRefractions
-from iolopt.intake.assemble import assemble
-from iolopt.intake.columns import check_named_columns, no_such_column
-from iolopt.intake.dates import shared_orders
-from iolopt.intake.files import read_frame, read_paths
-from iolopt.intake.join import combine
+from iolopt.intake.cells.dates import shared_orders
+from iolopt.intake.cells.marks import MARKING
+from iolopt.intake.columns.identify import check_named_columns, no_such_column
+from iolopt.intake.files.paths import read_frame, read_paths
 from iolopt.intake.ledger import MARKED, MISSING, Ledger
-from iolopt.intake.marks import MARKING
-from iolopt.intake.records import LABEL, Records
-from iolopt.intake.requests import account_for_requests, mark_requests_in_eyes
-from iolopt.intake.rules import apply_rules
-from iolopt.intake.table import FileTable, read_table
+from iolopt.intake.records.assemble import assemble
+from iolopt.intake.records.join import combine
+from iolopt.intake.records.requests import account_for_requests, mark_requests_in_eyes
+from iolopt.intake.records.store import LABEL, Records
+from iolopt.intake.records.table import FileTable, read_table
+from iolopt.intake.rules.sieve import apply_rules
 from iolopt.settings import Settings
 
 if TYPE_CHECKING:

@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from functools import cache
 from typing import Any
 
-from iolopt.intake.spellings import MISSING_WORDS
+from iolopt.intake.vocabulary import MISSING_WORDS
 
 INVISIBLE = dict.fromkeys(map(ord, "\u200b\u200c\u200d\u200e\u200f\u202a\u202c\u2060\ufeff\xad\x00\x1a"))
 UNACCENTED = {**dict.fromkeys(range(0x300, 0x370)), ord("œ"): "oe"}

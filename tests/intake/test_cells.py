@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 import iolopt as api
-from iolopt.intake.numbers import UNREADABLE, lens_and_power, number, refraction
+from iolopt.intake.cells.numbers import UNREADABLE, lens_and_power, number, refraction
 from iolopt.jobs.report import Account
 from tests.intake.forms import (
     BASIC,

@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 
 import iolopt as api
 from benchmarks.reading import write_messy
-from iolopt.intake import limits
+from iolopt.intake.files import limits
 from iolopt.jobs.report import Account
 from iolopt.simulation import Clinic
 from tests.intake.forms import BASIC, CLEAN, as_text, as_workbook, assert_same, changed, left_out, load, rows_of

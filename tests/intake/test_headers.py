@@ -3,8 +3,8 @@ import pandas as pd
 import pytest
 
 from iolopt import InputError
-from iolopt.intake import spellings
-from iolopt.intake.headers import read_header
+from iolopt.intake import vocabulary
+from iolopt.intake.columns.headers import read_header
 from iolopt.intake.words import keys_of
 from iolopt.jobs.report import Account
 from tests.intake.forms import (
@@ -90,7 +90,7 @@ def test_spellings(name):
 
 
 def test_no_spelling_has_two_meanings():
-    tables = (spellings.COLUMNS, spellings.IDENTIFYING, spellings.NOT_USED)
+    tables = (vocabulary.COLUMNS, vocabulary.IDENTIFYING, vocabulary.NOT_USED)
     keys = [key for table in tables for own in table.values() for key in set(keys_of(own))]
     assert len(keys) == len(set(keys))
 

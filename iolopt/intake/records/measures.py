@@ -9,12 +9,12 @@ from iolopt.arrays import Floats
 from iolopt.audience import option
 from iolopt.errors import InputError
 from iolopt.formulas.optics import AQUEOUS, STROMA
-from iolopt.intake import numbers
-from iolopt.intake.columns import FileColumn
-from iolopt.intake.headers import POWER
+from iolopt.intake.cells import numbers
+from iolopt.intake.cells.numbers import UNREADABLE
+from iolopt.intake.columns.headers import POWER
+from iolopt.intake.columns.identify import FileColumn
 from iolopt.intake.ledger import CONTRADICTORY
-from iolopt.intake.numbers import UNREADABLE
-from iolopt.intake.records import LABEL, Records
+from iolopt.intake.records.store import LABEL, Records
 from iolopt.intake.words import is_missing, text
 from iolopt.names import named_rows
 from iolopt.settings import Settings

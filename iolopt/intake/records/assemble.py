@@ -12,8 +12,8 @@ from iolopt.errors import InputError
 from iolopt.eyes import MEASURES, Eyes
 from iolopt.findings.data import KeratometerIndexUsed, RadiiPreferred, SumOfSegments, UnknownEyeCode
 from iolopt.intake.ledger import MISSING, Ledger
-from iolopt.intake.records import LABEL, PREDICTION, SIDES, Records
-from iolopt.intake.spellings import SUM_OF_SEGMENTS
+from iolopt.intake.records.store import LABEL, PREDICTION, SIDES, Records
+from iolopt.intake.vocabulary import SUM_OF_SEGMENTS
 from iolopt.names import name_key
 from iolopt.settings import Settings
 

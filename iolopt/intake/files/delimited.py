@@ -10,8 +10,8 @@ from charset_normalizer import from_bytes
 from iolopt.audience import option
 from iolopt.errors import InputError
 from iolopt.eyes import Source
-from iolopt.intake.limits import check_limit
-from iolopt.intake.sheets import CLEAR_HEADER, ROWS_ABOVE_HEADER, Sheet, find_header, table_in
+from iolopt.intake.files.limits import check_limit
+from iolopt.intake.files.sheets import CLEAR_HEADER, ROWS_ABOVE_HEADER, Sheet, find_header, table_in
 
 ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "cp1252", "gb18030", "cp932"]
 DELIMITERS = ",;\t|"

@@ -11,11 +11,11 @@ from iolopt.audience import option
 from iolopt.errors import InputError, suggestion
 from iolopt.eyes import Source
 from iolopt.findings.data import EncodingChosen, FileIsOpen, FilePassedOver, OneSheetRead
-from iolopt.intake.headers import OUTCOME, read_header
+from iolopt.intake.columns.headers import OUTCOME, read_header
+from iolopt.intake.files.limits import check_limit
+from iolopt.intake.files.sheets import Cells, Sheet, distinct_headers, header_score
+from iolopt.intake.files.stray_rows import without_stray_rows
 from iolopt.intake.ledger import InputFile, Ledger
-from iolopt.intake.limits import check_limit
-from iolopt.intake.sheets import Cells, Sheet, distinct_headers, header_score
-from iolopt.intake.stray_rows import without_stray_rows
 from iolopt.intake.words import text, word_key
 from iolopt.names import name_key
 from iolopt.settings import Settings
@@ -119,13 +119,13 @@ def _read_file(path: Path, name: str, settings: Settings, ledger: Ledger) -> tup
     content = _content(path, name, ledger)
     given, checksum = _given_headers(settings), hashlib.sha256(content).hexdigest()
     if content.startswith(WORKBOOK_SIGNATURES):
-        from iolopt.intake.workbooks import read_workbook
+        from iolopt.intake.files.workbooks import read_workbook
 
         ledger.files.append(InputFile(name, checksum))
         return read_workbook(name, content, settings.sheet, given)
     if content[:200].lstrip().lower().startswith((b"<html", b"<!doctype", b"<?xml", b"<table", b"%pdf")):
         raise InputError(f"{name} is a web page, XML or PDF. Open it in a spreadsheet, and save it as xlsx or CSV.")
-    from iolopt.intake.delimited import read_delimited
+    from iolopt.intake.files.delimited import read_delimited
 
     table, encoding = read_delimited(name, content, settings.encoding, given)
     ledger.files.append(InputFile(name, checksum, encoding))

@@ -10,8 +10,8 @@ from numpy.typing import DTypeLike, NDArray
 
 from iolopt.arrays import Bools, Index, Ints
 from iolopt.eyes import Source
-from iolopt.intake.headers import NUMERIC, is_band, read_header, unit_named
-from iolopt.intake.limits import check_limit
+from iolopt.intake.columns.headers import NUMERIC, is_band, read_header, unit_named
+from iolopt.intake.files.limits import check_limit
 from iolopt.intake.words import text, word_key
 
 RawRow = Sequence[Any]

@@ -6,8 +6,8 @@ import numpy as np
 
 from iolopt.arrays import Bools, Dates, Floats, Ints, factorise
 from iolopt.intake.ledger import BY_REQUEST, CONTRADICTORY, MARKED, REPEATED, SHIFTED
-from iolopt.intake.records import LABEL, VERDICT, Entries, Records, is_blank
-from iolopt.intake.rules import days_since_surgery, in_follow_up
+from iolopt.intake.records.store import LABEL, VERDICT, Entries, Records, is_blank
+from iolopt.intake.rules.sieve import days_since_surgery, in_follow_up
 from iolopt.settings import Settings
 
 CORNEA = ("r1", "r2", "r_first", "r_second", "k1", "k2", "k_first", "k_second")

@@ -11,18 +11,19 @@ from iolopt.audience import option
 from iolopt.errors import InputError
 from iolopt.eyes import MEASURES, Source
 from iolopt.findings.data import UnusablePredictions
-from iolopt.intake import labels, spellings
-from iolopt.intake.acuity import read_acuity
-from iolopt.intake.columns import FileColumn, column_named, find_column, identify, lens_models_in
-from iolopt.intake.dates import read_dates
-from iolopt.intake.headers import DATES, NUMERIC, OUTCOME, POWER, TIME_UNITS
+from iolopt.intake import vocabulary
+from iolopt.intake.cells import labels
+from iolopt.intake.cells.acuity import read_acuity
+from iolopt.intake.cells.dates import read_dates
+from iolopt.intake.cells.marks import MARKING, read_marks
+from iolopt.intake.cells.numbers import number, refraction
+from iolopt.intake.columns.headers import DATES, NUMERIC, OUTCOME, POWER, TIME_UNITS
+from iolopt.intake.columns.identify import FileColumn, column_named, find_column, identify, lens_models_in
+from iolopt.intake.files.sheets import Cells, Sheet
 from iolopt.intake.ledger import CONTRADICTORY, MARKED, SHIFTED, ColumnRead, Ledger
-from iolopt.intake.marks import MARKING, read_marks
-from iolopt.intake.measures import Measures
-from iolopt.intake.numbers import number, refraction
-from iolopt.intake.records import LABEL, PREDICTION, SIDES, Records, stacked
-from iolopt.intake.requests import mark_requests
-from iolopt.intake.sheets import Cells, Sheet
+from iolopt.intake.records.measures import Measures
+from iolopt.intake.records.requests import mark_requests
+from iolopt.intake.records.store import LABEL, PREDICTION, SIDES, Records, stacked
 from iolopt.intake.words import plain, text, word_key
 from iolopt.settings import Settings
 from iolopt.wording.columns import why_unused
@@ -74,7 +75,7 @@ def _read_patients(columns: Sequence[FileColumn], records: Records) -> list[str]
         return list(map(labels.patient_id, own[0].values))
     if not any(column.header.name == "name" for column in columns):
         return []
-    parts = [column.cells.parsed(plain, object) for column in columns if column.header.name in spellings.IDENTIFYING]
+    parts = [column.cells.parsed(plain, object) for column in columns if column.header.name in vocabulary.IDENTIFYING]
     records["patient"], names = factorise(zip(*parts, strict=True))
     return [" ".join(name).strip() for name in names]
 
@@ -93,7 +94,7 @@ def _read_further(
                 ledger.note(UnusablePredictions(source=str(sheet.source), column=cells.header, rows=rows))
     for name in settings.group_by:
         if column := column_named(name, sheet, columns):
-            if column.header.name in ("patient", *spellings.IDENTIFYING) or _identifies(column):
+            if column.header.name in ("patient", *vocabulary.IDENTIFYING) or _identifies(column):
                 raise InputError(f"{option('group_by', name)} would show who the patients are. Choose another column.")
             records[LABEL + name] = column.cells.parsed(text, object)
             records.meanings[name] = column.header.name or ""
@@ -172,7 +173,7 @@ def _blank_identifying_labels(columns: Sequence[FileColumn], records: Records) -
 
 
 def _is_automatic(method: str) -> bool:
-    return bool(re.search(spellings.AUTOMATIC, method)) and not re.search("subj|manifest", method)
+    return bool(re.search(vocabulary.AUTOMATIC, method)) and not re.search("subj|manifest", method)
 
 
 def _check_not_copied(columns: Sequence[FileColumn], records: Records, settings: Settings) -> None:
@@ -233,13 +234,13 @@ def _account(
         if (
             (not read and name not in MARKING)
             or any(header in reader.unused for reader in readers)
-            or name in spellings.IDENTIFYING
+            or name in vocabulary.IDENTIFYING
         ):
             name = None
         remarks = [remark for reader in readers for remark in reader.remarks.get(header, ())]
         note = "; ".join(dict.fromkeys(filter(None, [why_unused(column.header.aside, column.header.other), *remarks])))
         side = column.header.side if name and name != "eye" else None
-        if column.header.name in spellings.IDENTIFYING and identified_by_name:
+        if column.header.name in vocabulary.IDENTIFYING and identified_by_name:
             name, note = "patient", "only to tell patients apart"
         elif column.header.aside == "prediction":
             name, note = "prediction", ""

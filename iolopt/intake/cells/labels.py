@@ -8,10 +8,10 @@ from typing import Any
 import numpy as np
 
 from iolopt.arrays import Floats, Ints, Objects, factorise
-from iolopt.intake.headers import side_named
-from iolopt.intake.records import SIDES
-from iolopt.intake.sheets import Cells
-from iolopt.intake.spellings import SEXES
+from iolopt.intake.columns.headers import side_named
+from iolopt.intake.files.sheets import Cells
+from iolopt.intake.records.store import SIDES
+from iolopt.intake.vocabulary import SEXES
 from iolopt.intake.words import by_key, is_missing, text, word_key
 from iolopt.names import listed_name, name_key
 from iolopt.settings import Settings

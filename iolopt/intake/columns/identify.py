@@ -9,16 +9,16 @@ import numpy as np
 
 from iolopt.audience import option
 from iolopt.errors import InputError, suggestion
-from iolopt.intake import spellings
-from iolopt.intake.headers import BIOMETRY, OUTCOME, POWER, REFRACTION, Header, read_header
-from iolopt.intake.marks import MARKING, holds_measurements
-from iolopt.intake.numbers import UNREADABLE, number, refraction
-from iolopt.intake.sheets import Cells, Sheet
+from iolopt.intake import vocabulary
+from iolopt.intake.cells.marks import MARKING, holds_measurements
+from iolopt.intake.cells.numbers import UNREADABLE, number, refraction
+from iolopt.intake.columns.headers import BIOMETRY, OUTCOME, POWER, REFRACTION, Header, read_header
+from iolopt.intake.files.sheets import Cells, Sheet
 from iolopt.intake.words import is_missing, keys_of, plain, text, word_key
 from iolopt.settings import Settings
 
 NO_COLUMN = "none"
-SEVERAL_ALLOWED = (*MARKING, *spellings.IDENTIFYING)
+SEVERAL_ALLOWED = (*MARKING, *vocabulary.IDENTIFYING)
 # A second candidate for one of these is no reason to stop.
 DISPENSABLE = ("sex", "surgeon", "wtw", "constant_used", "follow_up")
 SAMPLE = 300
@@ -52,8 +52,8 @@ def column_named(name: str, sheet: Sheet, columns: Sequence[FileColumn]) -> File
 
 def check_named_columns(sheets: Sequence[Sheet], settings: Settings, may_lack: Collection[str]) -> None:
     for name in settings.columns:
-        if name not in spellings.COLUMNS:
-            raise InputError(f"{option('columns')} cannot set '{name}'. {suggestion(name, spellings.COLUMNS)}")
+        if name not in vocabulary.COLUMNS:
+            raise InputError(f"{option('columns')} cannot set '{name}'. {suggestion(name, vocabulary.COLUMNS)}")
     groups = [*settings.columns.values(), *([header] for header in (*settings.predictions, *settings.ignore))]
     for headers in groups:
         if not any(
@@ -70,7 +70,7 @@ def no_such_column(header: str, sheets: Iterable[Sheet]) -> InputError:
 def identify(sheet: Sheet, settings: Settings) -> list[FileColumn]:
     """Every column with its meaning. Each name is left with at most one column for each side."""
     columns = [FileColumn(cells, read_header(cells.header)) for cells in sheet.columns]
-    marks = {word_key(cells.header) for cells in sheet.columns}.intersection(keys_of(spellings.BIOMETER_EXPORT))
+    marks = {word_key(cells.header) for cells in sheet.columns}.intersection(keys_of(vocabulary.BIOMETER_EXPORT))
     from_biometer = len(marks) > 1 and bool(marks & {"acquisitiondate", "alsd"})
     columns = _with_choices(sheet, [_by_values(column, from_biometer) for column in columns], settings)
     rivals: dict[tuple[str, str | None], list[int]] = defaultdict(list)
@@ -98,7 +98,7 @@ def _check_timing(sheet: Sheet, columns: Sequence[FileColumn]) -> None:
         ]
         bare = "after" not in column.header.qualifiers
         doubt = None
-        if name in ("seq", "sphere") and re.search(spellings.EARLY_VISIT, plain(header)):
+        if name in ("seq", "sphere") and re.search(vocabulary.EARLY_VISIT, plain(header)):
             doubt = "seems to be from the first weeks after surgery, when the refraction is not yet stable"
         elif name == "cylinder" and bare and not (before and before.header.name == "sphere"):
             if any(other.header.name == "sphere" for other in later):
@@ -119,10 +119,10 @@ def lens_models_in(column: FileColumn) -> set[str]:
         return set()
     names = {plain(cell) for cell in cells.values if isinstance(cell, str) and number(cell) == UNREADABLE}
     repeated = len(names) <= max(2, len(cells.codes) / 3)
-    modelled = 2 * sum(bool(re.search(spellings.LENS_MODEL, name)) for name in names) >= len(names)
+    modelled = 2 * sum(bool(re.search(vocabulary.LENS_MODEL, name)) for name in names) >= len(names)
     words = plain(cells.header)
-    headed = re.search(spellings.LENS_HEADER, words) and not re.search(r"status|formula|serial|lot|date|grade", words)
-    answers = names <= {"yes", "y", "true", *keys_of(spellings.NO_WORDS)}
+    headed = re.search(vocabulary.LENS_HEADER, words) and not re.search(r"status|formula|serial|lot|date|grade", words)
+    answers = names <= {"yes", "y", "true", *keys_of(vocabulary.NO_WORDS)}
     return names if not answers and ((modelled and repeated) or (headed and (modelled or repeated))) else set()
 
 
@@ -157,7 +157,7 @@ def _names_lenses(cells: Cells) -> bool:
     """A 'Device' can be the implant."""
     names = [plain(cell) for cell in cells.values[:SAMPLE] if not is_missing(cell)]
     lenses = [
-        name for name in names if re.search(spellings.LENS_MODEL, name) and not re.search(spellings.BIOMETER, name)
+        name for name in names if re.search(vocabulary.LENS_MODEL, name) and not re.search(vocabulary.BIOMETER, name)
     ]
     return 2 * len(lenses) > len(names)
 
@@ -207,7 +207,7 @@ def _winner(sheet: Sheet, name: str, rivals: list[FileColumn]) -> FileColumn | N
     if all(_same_values(column.cells, sure[0].cells) for column in rivals if column is not sure[0]):
         return sure[0]
     if name == "patient":
-        order = (*keys_of(spellings.COLUMNS[name])[:-1], "patient")
+        order = (*keys_of(vocabulary.COLUMNS[name])[:-1], "patient")
         keys = [word_key(column.cells.header) for column in rivals]
         return rivals[int(np.argmin([order.index(key) if key in order else len(order) for key in keys]))]
     if name not in (*OUTCOME, *POWER, *BIOMETRY):

@@ -19,8 +19,8 @@ from python_calamine import (
 
 from iolopt.errors import InputError
 from iolopt.eyes import Source
-from iolopt.intake.limits import check_limit
-from iolopt.intake.sheets import Sheet, table_in
+from iolopt.intake.files.limits import check_limit
+from iolopt.intake.files.sheets import Sheet, table_in
 from iolopt.names import name_key
 
 SCANNED_AT_ONCE = 2**20

@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 
 from iolopt.arrays import Objects
-from iolopt.intake.numbers import number
-from iolopt.intake.sheets import Cells
-from iolopt.intake.spellings import COMBINED, CONDITIONS, HYPOTHETICAL, NEGATION, NO_WORDS
+from iolopt.intake.cells.numbers import number
+from iolopt.intake.files.sheets import Cells
+from iolopt.intake.vocabulary import COMBINED, CONDITIONS, HYPOTHETICAL, NEGATION, NO_WORDS
 from iolopt.intake.words import is_missing, keys_of, plain, text, word_key
 
 MARKING = ("unsuitable", "procedures", "history")

@@ -10,8 +10,8 @@ import numpy as np
 from iolopt.arrays import Floats
 from iolopt.audience import option
 from iolopt.errors import InputError
-from iolopt.intake.numbers import UNREADABLE, number
-from iolopt.intake.sheets import Cells
+from iolopt.intake.cells.numbers import UNREADABLE, number
+from iolopt.intake.files.sheets import Cells
 from iolopt.intake.words import plain, text
 
 BELOW_THE_CHART = (

@@ -9,11 +9,11 @@ from iolopt.arrays import Bools, Dates, Ints, Objects
 from iolopt.audience import option
 from iolopt.errors import InputError
 from iolopt.findings.data import TablesJoined
-from iolopt.intake.labels import aliases_of, number_patients, one_spelling
+from iolopt.intake.cells.labels import aliases_of, number_patients, one_spelling
 from iolopt.intake.ledger import NO_PARTNER, NOT_OPERATED, Ledger
-from iolopt.intake.records import LABEL, Records, blanks, is_blank, stacked
-from iolopt.intake.repeats import BIOMETRY, CORNEA, VISIT, WITH_BIOMETRY, eye_keys, resolve_repeats
-from iolopt.intake.table import FileTable
+from iolopt.intake.records.repeats import BIOMETRY, CORNEA, VISIT, WITH_BIOMETRY, eye_keys, resolve_repeats
+from iolopt.intake.records.store import LABEL, Records, blanks, is_blank, stacked
+from iolopt.intake.records.table import FileTable
 from iolopt.settings import Settings
 
 # Two tables that disagree on one of these leave a choice that only the user can make.

@@ -7,11 +7,11 @@ import numpy as np
 from iolopt.arrays import Bools
 from iolopt.errors import InputError
 from iolopt.findings.data import RowsPassedOver
-from iolopt.intake.headers import NUMERIC, read_header, side_named
+from iolopt.intake.cells.numbers import number
+from iolopt.intake.columns.headers import NUMERIC, read_header, side_named
+from iolopt.intake.files.sheets import Cells, Sheet, header_score
 from iolopt.intake.ledger import Ledger
-from iolopt.intake.numbers import number
-from iolopt.intake.sheets import Cells, Sheet, header_score
-from iolopt.intake.spellings import CLOSING_WORDS, SUMMARY_WORDS
+from iolopt.intake.vocabulary import CLOSING_WORDS, SUMMARY_WORDS
 from iolopt.intake.words import keys_of, plain, text, word_key
 
 MOST_CLOSING_ROWS = 30

@@ -4,7 +4,7 @@ import re
 from functools import cache, lru_cache
 from typing import NamedTuple
 
-from iolopt.intake import spellings
+from iolopt.intake import vocabulary
 from iolopt.intake.words import by_key, keys_of, plain, word_key
 
 BIOMETRY = (
@@ -41,7 +41,7 @@ class Header(NamedTuple):
 
 @lru_cache(maxsize=4096)
 def read_header(header: str) -> Header:
-    if header in spellings.COLUMNS and header != "follow_up":
+    if header in vocabulary.COLUMNS and header != "follow_up":
         return Header(header)
     if len(header) > LONGEST_HEADER or "°" in header:
         return Header()
@@ -76,7 +76,7 @@ def side_named(word: str) -> str | None:
 def is_band(cell: str) -> bool:
     """Whether this could stand above several headers and say whose or when they are."""
     words = plain(cell).split()
-    timed = any(word_key(cell).startswith(keys_of(spellings.QUALIFIERS[when])) for when in ("after", "before"))
+    timed = any(word_key(cell).startswith(keys_of(vocabulary.QUALIFIERS[when])) for when in ("after", "before"))
     return 0 < len(words) <= 3 and (timed or side_named(cell) is not None)
 
 
@@ -144,14 +144,14 @@ def _meaning(header: Header) -> Header:
 
 def _resemblance(words: str) -> Header:
     """A header that is no spelling may still name a condition, or be a rival of the outcome or the power."""
-    conditions = {**spellings.CONDITIONS, "a combined operation": spellings.COMBINED}
-    if not re.search(rf"{spellings.NEGATION}|\bfree\b|\brisk\b", re.sub(r"\b(yes no|no yes)\b", "", words)):
+    conditions = {**vocabulary.CONDITIONS, "a combined operation": vocabulary.COMBINED}
+    if not re.search(rf"{vocabulary.NEGATION}|\bfree\b|\brisk\b", re.sub(r"\b(yes no|no yes)\b", "", words)):
         for condition, pattern in conditions.items():
             if re.search(pattern, words):
                 return Header("unsuitable", condition=condition)
     said = {
         kind
-        for kind, own in spellings.QUALIFIERS.items()
+        for kind, own in vocabulary.QUALIFIERS.items()
         if kind and any(word in keys_of(own) for word in words.split())
     }
     if said & {"before", "planned", "predicted"} or re.search(
@@ -170,25 +170,25 @@ def _resemblance(words: str) -> Header:
 
 @cache
 def _names() -> dict[str, str]:
-    table = spellings.COLUMNS | spellings.IDENTIFYING
+    table = vocabulary.COLUMNS | vocabulary.IDENTIFYING
     return by_key(table) | {word_key(name): name for name in table}
 
 
 @cache
 def _not_used() -> dict[str, str]:
-    return by_key(spellings.NOT_USED)
+    return by_key(vocabulary.NOT_USED)
 
 
 @cache
 def _qualifiers() -> list[tuple[str, str]]:
-    return sorted(by_key(spellings.QUALIFIERS).items(), key=lambda item: -len(item[0]))
+    return sorted(by_key(vocabulary.QUALIFIERS).items(), key=lambda item: -len(item[0]))
 
 
 @cache
 def _units() -> dict[str, str]:
-    return by_key(spellings.UNITS)
+    return by_key(vocabulary.UNITS)
 
 
 @cache
 def _sides() -> dict[str, str]:
-    return by_key(spellings.SIDES)
+    return by_key(vocabulary.SIDES)

@@ -13,9 +13,9 @@ from iolopt.errors import InputError
 from iolopt.eyes import EQUIPMENT, MEASURES, Eyes, Measure
 from iolopt.findings.data import DistanceConverted, FollowUpUnknown, PeriodChosen
 from iolopt.intake import ledger as causes
-from iolopt.intake.dates import chosen_day
+from iolopt.intake.cells.dates import chosen_day
 from iolopt.intake.ledger import Ledger
-from iolopt.intake.records import VERDICT, Records
+from iolopt.intake.records.store import VERDICT, Records
 from iolopt.settings import Settings
 
 STANDARD_DISTANCE = 6.0

@@ -11,12 +11,12 @@ from iolopt.audience import option
 from iolopt.errors import InputError, suggestion
 from iolopt.eyes import Eyes
 from iolopt.findings.data import NothingExcluded
-from iolopt.intake.columns import FileColumn, column_named
-from iolopt.intake.labels import aliases_of, patient_id, side_of
+from iolopt.intake.cells.labels import aliases_of, patient_id, side_of
+from iolopt.intake.cells.numbers import lens_and_power, number
+from iolopt.intake.columns.identify import FileColumn, column_named
+from iolopt.intake.files.sheets import Cells, Sheet
 from iolopt.intake.ledger import BY_REQUEST, Ledger
-from iolopt.intake.numbers import lens_and_power, number
-from iolopt.intake.records import Records
-from iolopt.intake.sheets import Cells, Sheet
+from iolopt.intake.records.store import Records
 from iolopt.intake.words import text
 from iolopt.names import listed_name, name_key
 from iolopt.settings import Settings

@@ -11,8 +11,8 @@ from iolopt.arrays import Dates
 from iolopt.audience import option
 from iolopt.errors import InputError
 from iolopt.findings.data import UnclearDates
-from iolopt.intake.headers import DATES, read_header
-from iolopt.intake.sheets import Cells, Sheet
+from iolopt.intake.columns.headers import DATES, read_header
+from iolopt.intake.files.sheets import Cells, Sheet
 from iolopt.intake.words import plain, text
 from iolopt.settings.data import DateOrder
 

@@ -1,0 +1,1 @@
+"""What each column is, by its header and by the user's word."""

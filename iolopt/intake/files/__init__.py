@@ -1,0 +1,1 @@
+"""From paths to sheets of raw cells."""

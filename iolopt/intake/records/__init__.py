@@ -1,0 +1,1 @@
+"""From columns to one record for each eye."""

@@ -1,0 +1,1 @@
+"""Which eyes are used, and what they say about the reading."""
