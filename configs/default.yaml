@@ -5,10 +5,13 @@ level: 0.95                  # of every interval
 
 # Reading the files: see docs/data.md
 sheet: []                    # the sheets to read; by default the one that holds eyes
+subfolders:                  # read or skip
 encoding:                    # of text files, such as cp1251
-columns: {}                  # name: header, as in {seq: SE 6 weeks}
+columns: {}                  # name: header, as in {seq: SE 6 weeks, al.OD: Right length}
 ignore: []                   # headers not to read
 predictions: []              # headers of other calculators' predicted refractions
+scale: {}                    # header: factor, as in {AL: 0.01}
+sign: {}                     # header: minus, plus or the header of its signs, for numbers without theirs
 keratometer_index:           # behind K values, usually 1.3375 or 1.332; a file's own index comes first
 sum_of_segments:             # true if AL is a sum of segments; by default only for an Argos
 biometers: {}                # name: {aliases: [...], keratometer_index: ..., sum_of_segments: ..., in_use: ...}
@@ -21,10 +24,12 @@ refraction_distance: 6.0     # metres; subjective refractions are converted to 6
 since:                       # 2025-03-31, 2025-03, 2025 or "12 months"
 until:
 exclude: {}                  # column: [values]
+unsuitable_words: []         # further words that mark an eye in remarks
+harmless_words: []           # further entries that mark nothing
 minimum_acuity: 0.8          # corrected, as a decimal; 0 turns the rule off
 follow_up_weeks: [4, 26.3]   # from surgery to refraction
 keep_gross_errors: false
-confirm: []                  # go on with suspect data: target, prediction, scatter, sign, columns
+confirm: []                  # go on with suspect data: target, prediction, scatter, sign, columns, zeros, losses, remarks
 group_by: []                 # further columns that keep eyes apart
 pool: []                     # lens or biometer: do not keep these apart
 

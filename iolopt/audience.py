@@ -27,6 +27,10 @@ def command_line() -> Iterator[None]:
         _on_command_line.reset(token)
 
 
+def on_command_line() -> bool:
+    return _on_command_line.get()
+
+
 def option(key: str, value: Any = None) -> str:
     """A setting that has an option, by its key in a configuration, and with any value to give it."""
     if not _on_command_line.get():

@@ -10,6 +10,7 @@ from iolopt.arrays import factorise
 from iolopt.audience import option
 from iolopt.cohort.groups import Group, split_into_groups
 from iolopt.cohort.screening import Judgement, gross_errors, judgements
+from iolopt.cohort.switched_sides import switched_sides
 from iolopt.cohort.whole_file import check_whole_file
 from iolopt.errors import InputError
 from iolopt.eyes import EQUIPMENT, Eyes
@@ -17,6 +18,7 @@ from iolopt.findings.data import GrossErrorsKept
 from iolopt.findings.run import BackRadiiAssumed, FormulaNotRun, NoFormulaCanRun, OneLensAssumed
 from iolopt.formulas import DEFAULT_FORMULAS, formula_named
 from iolopt.formulas.formula import Formula, LensFormula
+from iolopt.intake.interview import interview
 from iolopt.intake.ledger import GROSS_ERROR, MISSING, Ledger
 from iolopt.intake.read import Data, no_usable_row, read_eyes
 from iolopt.settings import Settings
@@ -38,10 +40,18 @@ class Cohort(Generic[AnyFormula]):
 
 
 def load_cohort(
-    data: Data, settings: Settings, own_formulas: Sequence[AnyFormula] = (), needs: Sequence[str] = SURGERY
+    data: Data,
+    settings: Settings,
+    own_formulas: Sequence[AnyFormula] = (),
+    needs: Sequence[str] = SURGERY,
+    ledger: Ledger | None = None,
 ) -> Cohort[AnyFormula | LensFormula]:
     """Read past surgeries. Eyes that lack a measure in `needs` are left out of everything."""
-    return form_cohort(*read_eyes(data, settings, needs), settings, own_formulas)
+
+    def read(answered: Settings, account: Ledger) -> Cohort[AnyFormula | LensFormula]:
+        return form_cohort(*read_eyes(data, answered, needs, account), answered, own_formulas)
+
+    return interview(read, settings, ledger or Ledger())
 
 
 def form_cohort(
@@ -102,6 +112,8 @@ def _screened(eyes: Eyes, settings: Settings, ledger: Ledger) -> Eyes:
     if from_table:
         judged = list(judged)
         check_whole_file(eyes, group, judged, settings)
+        if switched := switched_sides(eyes, judged):
+            ledger.note(switched)
     gross, reasons = gross_errors(eyes, judged)
     if not len(gross):
         return eyes

@@ -14,6 +14,31 @@ class FilePassedOver(Finding):
     file: str
 
 
+class FilesSkipped(Assumption):
+    files: list[str]
+    documents: int  # printouts and images, whose names could be patients'
+
+
+class SettingUnneeded(Note):
+    column: str
+
+
+class RemarksNotUnderstood(Assumption):
+    source: str
+    column: str
+    rows: list[int]
+
+
+class ZerosWithoutRefraction(Assumption):
+    source: str
+    column: str
+    rows: list[int]
+
+
+class SidesLookSwitched(Finding):
+    pairs: list[list[int]]  # of rows
+
+
 class FileIsOpen(Finding):
     file: str
 

@@ -75,6 +75,9 @@ class Ledger:
     # Of every row, whether it was used or not: the day of surgery, and the lens and biometer.
     days: Dates = field(default_factory=lambda: np.empty(0, "datetime64[D]"), metadata=DETAIL, compare=False)
     equipment: dict[str, Objects] = field(default_factory=dict, metadata=DETAIL, compare=False)
+    # By header: entries that were not understood. They may hold names, so only `check` shows them, on a terminal.
+    free_text: dict[str, list[str]] = field(default_factory=dict, metadata=DETAIL, compare=False, repr=False)
+    thorough: bool = field(default=False, metadata=DETAIL, compare=False)  # optional columns are looked for too
 
     @property
     def causes(self) -> Counter[str]:

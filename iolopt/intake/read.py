@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Sequence
 from dataclasses import replace
+from functools import partial
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeAlias, Union
@@ -11,18 +12,26 @@ import numpy as np
 from iolopt.audience import option
 from iolopt.errors import InputError, suggestion
 from iolopt.eyes import MEASURES, Eyes
-from iolopt.findings.data import ManyFaults, MostRowsUnsuitable, NothingMarksUnsuitableEyes, SomeAutomaticRefractions
+from iolopt.findings.data import ManyFaults, MostRowsUnsuitable, SomeAutomaticRefractions
 from iolopt.intake.cells.dates import shared_orders
-from iolopt.intake.cells.marks import MARKING
-from iolopt.intake.columns.identify import check_named_columns, no_such_column
-from iolopt.intake.files.paths import read_frame, read_paths
+from iolopt.intake.cells.rewrite import written_out
+from iolopt.intake.columns.identify import NO_COLUMN, HeadedSheet, check_named_columns, identify, no_such_column
+from iolopt.intake.columns.known import ESSENTIAL
+from iolopt.intake.files.origins import with_origins
+from iolopt.intake.files.paths import given_headers, read_frame, read_paths
+from iolopt.intake.interview import ask, interview, raise_or_note
 from iolopt.intake.ledger import MARKED, MISSING, Ledger
+from iolopt.intake.proposals.headers import header_questions
+from iolopt.intake.proposals.lenses import lens_question
+from iolopt.intake.proposals.remarks import account_for_remarks, remark_questions
 from iolopt.intake.records.assemble import assemble
 from iolopt.intake.records.join import combine
 from iolopt.intake.records.requests import account_for_requests, mark_requests_in_eyes
-from iolopt.intake.records.store import LABEL, Records
-from iolopt.intake.records.table import FileTable, read_table
+from iolopt.intake.records.store import LABEL, UNUSED, Records
+from iolopt.intake.records.table import read_table
+from iolopt.intake.rules.doubts import sign_questions, toric_question
 from iolopt.intake.rules.sieve import apply_rules
+from iolopt.intake.words import word_key
 from iolopt.settings import Settings
 
 if TYPE_CHECKING:
@@ -30,13 +39,6 @@ if TYPE_CHECKING:
 
 Data: TypeAlias = Union[str, PathLike[str], Sequence[str | PathLike[str]], "pd.DataFrame", Eyes]
 
-COLUMNS_FOR = {
-    "r": ("r1", "r2", "r", "k1", "k2", "k"),
-    "seq": ("seq", "sphere", "auto_seq", "auto_sphere"),
-    "iol_power": ("iol_power", "iol_sphere", "iol_equivalent"),
-}
-HEADERS_FOR = {"r": "r1 and r2, k1 and k2, or k for a mean", "seq": "seq, or sphere and cylinder"}
-HEADERS_LISTED = 30
 NOTABLE_LOSS = 0.2
 
 
@@ -46,20 +48,32 @@ def read_eyes(
     """The eyes that have every measure in `needs` and break no rule, and the account of the rest.
 
     The rules about outcomes apply only where "seq" is needed. A `ledger` that is passed in keeps what was
-    read before an error. `may_lack` holds the headers and sheets that the settings name and this data need not have.
+    read before an error. Questions about the data come in one `Unanswered`. `may_lack`
+    holds the headers and sheets that the settings name and this data need not have.
     """
-    ledger = ledger or Ledger()
+    return interview(partial(_read, data, needs, may_lack), settings, ledger or Ledger())
+
+
+def _read(
+    data: Data, needs: Sequence[str], may_lack: Collection[str], settings: Settings, ledger: Ledger
+) -> tuple[Eyes, Ledger]:
     if isinstance(data, Eyes):
         eyes, records = data, _records_beside(data, settings, ledger)
     else:
-        records = _read_records(data, settings, "seq" in needs, ledger, may_lack)
+        records = _read_records(_read_tables(data, settings, needs, ledger, may_lack), settings, "seq" in needs, ledger)
         eyes = assemble(records, settings, needs, ledger)
+        ask(*toric_question(eyes, records))
     for name in needs:
         if not np.isfinite(eyes.measure(name)).any() and not records.marked(MISSING).any():
             raise _no_values(name, ledger)
-    eyes = apply_rules(eyes, records, settings, needs, ledger)
+    eyes, used = apply_rules(eyes, records, settings, needs, ledger)
     if not len(eyes):
         raise no_usable_row(ledger)
+    ask(*sign_questions(eyes, records, used))
+    if unused := {header: texts[used] for header, texts in records.named(UNUSED).items()}:
+        from iolopt.intake.rules.splits import split_questions
+
+        ask(*split_questions(eyes, unused, settings, ledger))
     _note_assumptions(eyes, ledger)
     return eyes, ledger
 
@@ -85,63 +99,69 @@ def _records_beside(eyes: Eyes, settings: Settings, ledger: Ledger) -> Records:
     return records
 
 
-def _read_records(data: Any, settings: Settings, outcomes: bool, ledger: Ledger, may_lack: Collection[str]) -> Records:
+def _read_tables(
+    data: Any, settings: Settings, needs: Sequence[str], ledger: Ledger, may_lack: Collection[str]
+) -> list[HeadedSheet]:
+    """Every table with the meaning of its columns, once nothing about them is left to ask."""
     if hasattr(data, "itertuples"):
         sheets = [read_frame(data, settings, ledger)]
     else:
         paths = [data] if isinstance(data, str | PathLike) else data
         sheets = read_paths([Path(path) for path in paths], settings, ledger, may_lack)
-    check_named_columns(sheets, settings, may_lack)
+    for sheet in (sheet for sheet in sheets if sheet.overflowing.mean() > 0.5):
+        raise InputError(
+            f"The columns of {sheet.source} are shifted: most rows have more cells than the header. Look for a "
+            "missing header, or for commas within values. Export it with semicolons, or as a workbook."
+        )
+    sheets = with_origins(sheets, {*given_headers(settings), *map(word_key, (*settings.ignore, *settings.group_by))})
+    check_named_columns(sheets, settings, may_lack, ledger)
+    tables = [identify(written_out(sheet, settings), settings) for sheet in sheets]
+    outcomes = "seq" in needs
+    raise_or_note([question for table in tables for question in header_questions(table, settings, outcomes)], ledger)
+    # The search by values is loaded only for the files that need it.
+    lacking = [name for name in ESSENTIAL if name in needs and not any(table.supplies(name) for table in tables)]
+    if lacking or (outcomes and any(table.free or not table.supplies("seq") for table in tables)):
+        from iolopt.intake.proposals.measures import ask_about_measures
+
+        ask_about_measures(tables, settings, needs, ledger)
+    ask(*(question for table in tables for question in remark_questions(table, settings, outcomes)))
+    account_for_remarks(tables, settings, ledger)
+    return tables
+
+
+def _read_records(headed: Sequence[HeadedSheet], settings: Settings, outcomes: bool, ledger: Ledger) -> Records:
+    sheets = [table.sheet for table in headed]
     tables = [
-        read_table(sheet, replace(settings, date_order=settings.date_order or order), outcomes, ledger)
-        for sheet, order in zip(sheets, shared_orders(sheets), strict=True)
+        read_table(table, replace(settings, date_order=settings.date_order or order), outcomes, ledger)
+        for table, order in zip(headed, shared_orders(sheets), strict=True)
     ]
-    naming_lenses = {table.source for table in tables if LABEL + "lens" in table.records}
+    unnamed = [own for own, table in zip(headed, tables, strict=True) if LABEL + "lens" not in table.records]
+    if "lens" not in settings.pool and NO_COLUMN not in settings.columns.get("lens", ()):
+        raise_or_note(lens_question(unnamed, settings, any_named=len(unnamed) < len(tables)), ledger)
     records = combine(tables, settings, outcomes, ledger)
     for name in settings.group_by:
         if LABEL + name not in records:
             raise no_such_column(name, sheets)
     account_for_requests(records, [column.header for column in ledger.columns], settings, ledger)
-    if "lens" not in settings.columns and "lens" not in settings.pool:
-        # A biometer's table may name the lens that was planned, while the records name the real one.
-        _check_no_lens_is_missed([table for table in tables if table.source not in naming_lenses])
     for doubt in records.doubts.values():
         ledger.note(doubt)
     return records
 
 
-def _check_no_lens_is_missed(tables: Sequence[FileTable]) -> None:
-    for header in dict.fromkeys(header for table in tables for header in table.lens_like):
-        if len({model for table in tables for model in table.lens_like.get(header, ())}) > 1:
-            raise InputError(
-                f"The column '{header}' looks as if it names lens models, and each model needs its own constants. "
-                f"Give {option('columns', {'lens': header})} if it does, or {option('columns', {'lens': 'none'})} "
-                "if all eyes have one model."
-            )
-
-
 def _no_values(name: str, ledger: Ledger) -> InputError:
-    label, names = MEASURES[name].label, COLUMNS_FOR.get(name, (name,))
-    read = dict.fromkeys(f"'{column.header}'" for column in ledger.columns if column.name in names)
-    wanted = HEADERS_FOR.get(name, name)
-    if read and not (
-        name == "r" and len(read) == 1 and any(column.read_as in ("r1", "r2", "k1", "k2") for column in ledger.columns)
-    ):
+    label, names = MEASURES[name].label, ESSENTIAL.get(name, (name,))
+    if read := dict.fromkeys(f"'{column.header}'" for column in ledger.columns if column.name in names):
         return InputError(
             f"No {label} values were found in {' and '.join(read)}. The cells are empty or hold no numbers, or "
             "they are formulas that were never calculated: then open the workbook in a spreadsheet and save it."
         )
-    unused = list(dict.fromkeys(f"'{column.header}'" for column in ledger.columns if not column.read_as))
     return InputError(
-        f"No {label} values were found. Head the column {wanted}, "
-        f"or name it as in {option('columns', {names[0]: 'HEADER'})}."
-        + (f" These columns were not used: {', '.join(unused[:HEADERS_LISTED])}." if unused else "")
+        f"No {label} values were found. Head the column {names[0]}, or name it as in "
+        f"{option('columns', {names[0]: 'HEADER'})}."
     )
 
 
 def _note_assumptions(eyes: Eyes, ledger: Ledger) -> None:
-    if ledger.columns and not any(column.name in MARKING for column in ledger.columns):
-        ledger.note(NothingMarksUnsuitableEyes())
     if ledger.faulty_share > NOTABLE_LOSS:
         ledger.note(ManyFaults(share=ledger.faulty_share))
     if ledger.causes[MARKED] > ledger.rows / 2:

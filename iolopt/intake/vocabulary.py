@@ -1,94 +1,6 @@
 """The words of clinics' files, as data. Case, accents, spaces and punctuation never matter."""
 
-# What can be read, with its spellings. The name itself is always one. Of two patient columns, the earlier wins.
-COLUMNS = {
-    "patient": "patient id, pat id, mrn, patient no, patient number, patient nr, pat no, pat nr, pid, hos num, "
-    "hospital no, hospital number, hosp no, nhs number, medical record number, record number, chart no, "
-    "chart number, uhid, subject id, subject, study id, patienten id, patientennummer, ipp, nip, 患者id, 患者编号, "
-    "病历号, 住院号, id",
-    "eye": "side, eye side, laterality, operated eye, operative eye, surgery eye, study eye, od os, r l, l r, re le, "
-    "right left, left right, auge, seite, oeil, cote, ojo, occhio, olho, 眼别, 术眼, 左右",
-    "sex": "gender, geschlecht, sexe, sexo, 性别, 性別",
-    "surgeon": "surgeon name, operating surgeon, operateur, chirurg, chirurgien, cirujano, 术者, 手术医生, 術者",
-    "al": "axl, axial length, axial len, ax length, achslänge, achslaenge, achsenlänge, longueur axiale, "
-    "axiale länge, longitud axial, lunghezza assiale, 眼轴, 眼轴长度, 眼轴长, 眼軸長",
-    "acd": "anterior chamber depth, ac depth, chamber depth, acd ext, ac depth ext, external acd, acd epi, vkt, "
-    "vorderkammertiefe, profondeur de chambre antérieure, 前房深度",
-    "aqd": "ad, aqueous depth, acd int, ac depth int, internal acd, acd internal, acd endo, acd endothelium",
-    "lt": "lens thickness, linsendicke, ld, épaisseur du cristallin, épaisseur cristallin, "
-    "晶状体厚度, 晶体厚度, 水晶体厚",
-    "cct": "central corneal thickness, corneal thickness, pachy, pachymetry, pachy apex, hornhautdicke, pachymétrie, "
-    "角膜厚度, 中央角膜厚度, 角膜厚",
-    "wtw": "w2w, white to white, corneal diameter, cornea dia, hornhautdurchmesser, wzw, blanc à blanc, "
-    "白到白, 角膜直径",
-    "r1": "radius r1, radius 1, r flat, flat r, flat radius, radius flat, rf, rf f, r1 f",
-    "r2": "radius r2, radius 2, r steep, steep r, steep radius, radius steep, rs, rs f, r2 f",
-    "r": "rm, r mean, mean r, r avg, radius, rm f, hornhautradius",
-    "k1": "k flat, flat k, flat k1, k1 flat, kf, k1 f, sim k1, keratometry 1, flat keratometry, k1 flach, k flach",
-    "k2": "k steep, steep k, steep k2, steep k1, k2 steep, ks, k2 f, sim k2, keratometry 2, steep keratometry, "
-    "k2 steil, k steil",
-    "k": "km, k mean, mean k, k avg, avg k, k ave, ave k, average k, km f, sim k, keratometry, k readings, k values, "
-    "k1 k2, k moyen, 角膜曲率",
-    "rp1": "pr1, rf b, r1 b, r1 back, back r1, posterior r1, r1 posterior",
-    "rp2": "pr2, rs b, r2 b, r2 back, back r2, posterior r2, r2 posterior",
-    "r_back": "rm b, back radius, posterior radius",
-    "pk1": "k1 b, k1 back, back k1, posterior k1, k1 posterior",
-    "pk2": "k2 b, k2 back, back k2, posterior k2, k2 posterior",
-    "keratometer_index": "refractive index, keratometric index, keratometry index, k index, n",
-    "biometer": "device, biometry device, instrument, gerät, biomètre",
-    "biometry_date": "acquisition date, measurement date, date of biometry, scan date, messdatum, date de biométrie",
-    "lens": "iol, prosthesis, "
-    "iol model, lens model, model, iol type, lens type, iol name, lens name, implant, implant model, "
-    "implant type, cataract iol type, oph lens imp model, linse, linsentyp, linsenmodell, iol typ, iol modell, "
-    "modèle, modèle implant, lente, 晶体型号, 人工晶体型号, 人工晶体, 人工晶状体",
-    "iol_power": "iolp, piol, power, dioptre, diopter, "
-    "lens power, implant power, iol pwr, iol dioptre, iol diopter, iol dpt, "
-    "cataract iol power, oph lens imp power, iol stärke, linsenstärke, iol brechkraft, puissance, puissance implant, "
-    "potencia, 晶体度数, 人工晶体度数, 人工晶状体度数, iol度数",
-    "iol_equivalent": "iol se, iol seq, iol power se, iol se power, iol power seq, lens se, iol spherical equivalent, "
-    "iol power spherical equivalent",
-    "iol_sphere": "iol sph, lens sphere, iol power sphere, iol sphere power, iol power sph, iol spherical power",
-    "iol_cylinder": "iol cyl, lens cylinder, lens cyl, iol cylinder power, iol power cylinder, toric cylinder, "
-    "toric cyl, toric power, iol toricity, toricity, iol zylinder, iol torus",
-    "constant_used": "a constant, a const, lens constant, iol constant, constant",
-    "surgery_date": "date of surgery, op date, operation date, date of operation, surg date, dos, procedure date, "
-    "op datum, operationsdatum, date opération, date d'opération, date de chirurgie, date d'intervention, "
-    "fecha cirugía, 手术日期, 手術日",
-    "target": "aim, ziel, cible, refractive target, refractive aim, 目标屈光度",
-    "seq": "se, spherical equivalent, sph eq, sph equiv, spherical equiv, sphere equivalent, mrse, refraction, rx, "
-    "refractive outcome, refraktion, sphärisches äquivalent, sä, équivalent sphérique, equivalente esférico, "
-    "等效球镜, 等效球镜度, 等価球面",
-    "sphere": "sph, sphäre, esfera, 球镜",
-    "cylinder": "cyl, zylinder, zyl, cylindre, cilindro, 柱镜",
-    "auto_seq": "autorefraction, autoref",
-    "auto_sphere": "",
-    "auto_cylinder": "",
-    "refraction_date": "date of refraction, follow up date, refraktionsdatum, date de réfraction, 验光日期, 复查日期",
-    "refraction_method": "refraction by, "
-    "refraction type, post op type, post op method, type of refraction, refraction source",
-    "follow_up": "follow up time, follow up interval, time since surgery, since surgery, after surgery, post op",
-    "acuity": "cdva, bcva, bcdva, dcva, bscva, va cc, corrected va, corrected acuity, corrected visual acuity, "
-    "best corrected va, best corrected acuity, best corrected visual acuity, corrected distance visual acuity, "
-    "visus cc, mavc, 矫正视力, 最佳矫正视力, 矯正視力",
-    "postop_acd": "",
-    "elp_ml": "",
-    # Text that is searched for the conditions below.
-    "procedures": "procedure, operation, surgery, surgery type, procedure type, eingriff, intervention, 手术方式",
-    "history": "ocular history, previous surgery, prior surgery, past surgery, previous eye surgery, comorbidity, "
-    "comorbidities, ocular comorbidity, copathology, diagnosis, diagnoses, comment, comments, note, notes, remark, "
-    "remarks, iol position, lens position, iol placement, placement, fixation, iol fixation, iol location, "
-    "biometry method, biometry type, al method, eye status, lvc mode, bemerkung, bemerkungen, kommentar, "
-    "commentaire, antécédents, 备注",
-    # Any entry but a "no" leaves the eye out.
-    "unsuitable": "exclude, excluded, exclusion, exclusion reason, ausschluss",
-}
-
-# Columns that are known, and never read as a measure.
-IDENTIFYING = {
-    "name": "patient name, full name, last name, first name, surname, forename, family name, given name, nachname, "
-    "vorname, nom, prénom, 姓名, 氏名",
-    "dob": "date of birth, birth date, birthday, born, geburtsdatum, date de naissance, 出生日期, 生年月日",
-}
+# Headers that are known and never read, by the code of the reason.
 NOT_USED = {
     "total-k": "tk, tk1, tk2, tkm, tr1, tr2, tse, total k",
     "axis": "axis, a1, a2, ta1, ta2, achse, axe",
@@ -112,7 +24,21 @@ QUALIFIERS = {
     "automatic": "auto, automatic, automated, objective, autoref, autorefraction, autorefractor, ar",
     "corneal": "corneal, cornea, front, anterior",
     "segments": "argos, sum of segments, sos",
-    "": "mean, average, value, subjective, subj, manifest, refraction, snellen",
+    "": "mean, average, value, subjective, subj, manifest, refraction, snellen, optical, iolmaster, iolmaster 500, "
+    "iolmaster 700, iol master 5, lenstar, pentacam, anterion, aladdin, eyestar",
+}
+# Words in a header's brackets that change nothing, beside units, sides and the neutral qualifiers.
+HARMLESS_IN_BRACKETS = (
+    r"(iol ?)?master|iolm|lenstar|argos|pentacam|anterion|aladdin|eyestar|galilei|oa ?2000|al ?scan|myah|revo|zeiss"
+    r"|haag|streit|tomey|topcon|nidek|oculus|alcon|heidelberg|\b(ls|axl|wave|ss|oct|pci|olcr|opti\w+|biomet\w+)\b"
+    r"|\b(flat|steep|flach|steil|sim ?k|ext|external|epi\w*|measured|in|n|eye|minus|plus|neg\w*|pos|positive)\b"
+    r"|[579]00\b"
+)
+# A header with one of these holds something that shifts every eye alike, which no values can show.
+NOT_THE_USUAL = {
+    "al": r"\b(us|ut|ubm|a ?scan|immersion|contact|applan\w*)\b|ultras|ultraz|ultral|e[ck]h?ogra|\bech?o\b"
+    r"|узи|超|초음파",
+    "r": r"\b(tk\w*|tr[12]?|tnp|tcrp|tcp|ekr|net|true|post\w*|back)\b|tota+l|gesamt|equival|全角膜",
 }
 UNITS = {
     "mm": "mm",
@@ -127,8 +53,12 @@ UNITS = {
     "months": "month, months, monate, mois",
 }
 SIDES = {
-    "OD": "od, r, re, ra, rt, right, right eye, rechts, rechtes auge, droit, oeil droit, derecho, 右, 右眼",
-    "OS": "os, l, le, la, lt, og, oi, left, left eye, links, linkes auge, gauche, oeil gauche, izquierdo, 左, 左眼",
+    "OD": "od, r, re, ra, rt, right, right eye, rechts, rechtes auge, droit, oeil droit, derecho, 右, 右眼, "
+    "direito, destro, dx, dexter, dex, rechter, höger, høyre, højre, oikea, prawe, op, pravé, sağ, jobb, "
+    "правый, 우안, hö, kanan, mp, phải, δο, δεξιός, اليمنى, يمين",
+    "OS": "os, l, le, la, lt, og, oi, left, left eye, links, linkes auge, gauche, oeil gauche, izquierdo, 左, 左眼, "
+    "esquerdo, oe, sinistro, sx, sinister, sin, linker, vänster, venstre, vasen, lewe, ol, levé, sol, bal, "
+    "левый, 좌안, vä, kiri, mt, trái, αο, αριστερός, اليسرى, يسار",
 }
 SEXES = {
     "F": "f, female, w, woman, weiblich, femme, féminin, mujer, 女, 女性",
@@ -143,8 +73,34 @@ MISSING_WORDS = (
 )
 NO_WORDS = (
     "nad, no, n, 0, 00, f, false, neg, negative, absent, never, normal, routine, uneventful, uncomplicated, virgin, "
-    "untreated, nein, keine, kein, falsch, non, aucun, aucune, faux, ras, 无, 否, なし, 無"
+    "untreated, nein, keine, kein, falsch, non, aucun, aucune, faux, ras, 无, 否, なし, 無, "
+    "unchecked, ninguna, ninguno, nada, não, nenhuma, nenhum, nessuna, nessuno, nee, geen, nej, nei, inga, ingen, ei, "
+    "nie, ne, brak, žádné, nem, nincs, yok, hayır, нет, όχι, tidak, 없음, 아니오, 特になし, falso, néant, o b, ob"
 )
+YES_WORDS = (
+    "yes, y, true, x, 1, checked, ja, j, oui, si, sim, tak, ano, igen, evet, kyllä, да, wahr, vrai, 是, 有, あり, 예"
+)
+# A remark made only of these says that nothing happened.
+ROUTINE = (
+    r"pha[ck]o\w*|fa[ck]o\w*|iol|pciol|lio|lens|[ck]atara\w+|insertion|implant\w*|extraction|surgery|standard|routine"
+    r"|uneventful|uncomplicated|normal|ok|fine|happy|bag|capsular|left|right|eye|of|in|the|with|and"
+)
+SIGN_HEADER = r"^\W*(\+\W*-|-\W*\+|±)\W*(\(\d\))?$|\b(sign|vorzeichen|vz|signe|signo|segno|sinal|teken|znak)\b|符号"
+MONTHS = (
+    "january janvier januar januari enero gennaio janeiro jänner styczeń stycznia ocak января",
+    "february février februar februari febrero febbraio fevereiro luty lutego şubat февраля",
+    "march mars märz maerz mrz maart mrt marzo março marts marzec marca mart марта",
+    "april avril abril aprile kwiecień kwietnia nisan апреля",
+    "may mai mei mayo maggio maio maj maja mayıs мая май",
+    "june juin juni junio giugno junho czerwiec czerwca haziran июня",
+    "july juillet juli julio luglio julho lipiec lipca temmuz июля",
+    "august août augustus augusti agosto sierpień sierpnia ağustos августа",
+    "september septembre septiembre settembre setembro wrzesień września eylül сентября",
+    "october octobre oktober octubre ottobre outubro październik października ekim октября",
+    "november novembre noviembre novembro listopada kasım ноября",
+    "december décembre dezember desember diciembre dicembre dezembro grudzień grudnia aralık декабря",
+)
+DITTO = frozenset(('"', "''", "〃", "”", "„", '-"-', "ditto", "Ditto", "dito", "idem", "Idem", "同上"))
 SUMMARY_WORDS = (
     "mean, means, average, median, total, totals, sum, subtotal, mittelwert, summe, moyenne, 平均, 平均值, 合计"
 )
@@ -157,28 +113,51 @@ CLOSING_WORDS = (
 # Patterns for a header or a cell, in lower case and without accents.
 CONDITIONS = {
     "earlier refractive surgery": r"lasik|lasek|\b(prk|rk|lvc|smile)\b|keratotom|refractive (surg|laser)|laser vision"
-    r"|laser refractive|refraktive chir|chirurgie refractive|屈光手术",
-    "keratoconus": r"[kc]erato[ck]on|\bectasia|\bkcn?\b|圆锥角膜",
-    "a lens outside the bag": r"sulcus|sulkus|\bac ?iol|sutured (iol|lens)|scleral fix|iris (claw|clip|fix)|睫状沟",
-    "a complicated operation": r"\b[ck]ompli[ck]at|\bpcr\b|(capsul\w+|pc) (rupture|tear)|vitreous loss|kapselruptur"
-    r"|zonul\w+ (dialysis|dehisc)|dropped nucleus|anterior vitrectomy|并发症",
+    r"|laser refractive|refraktive chir|chirurgie refractive|屈光手术|(post|prev\w*|prior) ?refractive|laser eye surg"
+    r"|e[xk]s?cimer|true k\b|haigis l\b|shammas pl|\b(relex|icl)\b|\w+ refr?a[ct]ti[ve]a|ласик|фрк|라식"
+    r"|라섹|レーシック|准分子"
+    r"|ليزك|تصحيح.*ليزر|ليزر.*تصحيح|la[sz]er\w* (kore?[kc]|correc)|(korek|correc)\w* la[sz]er|ooglaser|διαθλαστικ",
+    "keratoconus": r"(k|c|ch|qu)erato[ck]on|\bectasia|\bkcn?\b|圆锥角膜|円錐角膜|кератоконус|원추각막|stozek rogowki",
+    "a corneal graft": r"[kc]eratoplast|corneal (graft|transplant)|\b(dmek|dsaek|dsek|dalk|pkp)\b|角膜移植",
+    "silicone oil": r"sili[ck]one? ?(oil|ol)|硅油",
+    "a lens outside the bag": r"sulcus|sulkus|\bac ?iol|sutured (iol|lens)|scleral fix|iris (claw|clip|fix)|睫状沟"
+    r"|yamane|optic capture|glued iol|carlevale|artisan|\b(solco|surco|sulco)\b|嚢外|борозд|التلم|الثلم",
+    "a complicated operation": r"\b[ck]ompli[ck]a[tcz]|\bpcr\b|(capsul\w+|pc) (rupture|tear)|vitreous loss|kapselruptur"
+    r"|zonul\w+ (dialysis|dehisc)|dropped nucleus|ant(erior)? vit\w*|并发症|rupture capsul|r[ou]t+ura (de "
+    r"|della )?(la )?capsul|破嚢",
     "a lens exchange or enhancement": r"exchange|explant|enhancement|piggy ?back|touch ?up",
     "an ultrasound length": r"ultraso(?!\w* (time|power|energy))"
     r"|ultraschall|\ba scan|\bascan|immersion|^(us|applanation)$|a超",
 }
 COMBINED = (
-    r"\bcombined|kombiniert|vitrectom|vitrektom|phacovit|\bppv\b|trab\b|trabecul|keratoplast|\b(dmek|dsaek|dsek|pkp)\b"
+    r"\bcombined|kombiniert|vitrectom|vitrektom|pha[ck]o ?vit|\bppv\b|trab\b|trabecul|keratoplast|\b(dmek"
+    r"|dsaek|dsek|pkp)\b"
     r"|\bi?stent|hydrus|\b(migs|xen|lri)\b|goniotom|canaloplast|shunt|relaxing incision|triple|联合"
 )
-NEGATION = r"\b(no|not|non(?= compl)|nil|without|denies|never|negative|kein\w*|ohne|sans|pas)\b|无|否认"
+NEGATION = (
+    r"\b(no|not|non(?= compl)|nil|without|denies|never|negative|kein\w*|ohne|sans|pas"
+    r"|aucune?|senza|nessun\w*|sin|ningun\w*|sem|nao|geen|zonder|bez|brak|utan|uden|uten|inga|ingen|без|нет)\b|无|否认"
+)
+# Said after the condition, as in "LASIK: no".
+DENIAL = r"\b(n|no|none|nil|negative|nein|keine|non|nee|nej|nie|yok|excluded|ruled out)$|なし$|無し?$|없음$"
+NOT_OF_THE_EYE = r"ana?esth|systemic|medical|general|diabet"
+EARLIER_SURGERY = (
+    r"(\b(prev|prior|past|earlier|former|history|hx|pregress|preced|anterieur|antecedent|fruher|eerder|tidiga)|既往)"
+    r".*(surg|\bop\b|operat|laser|interv|chirurg|cirug|cirurg|手术|手術)"
+    r"|(surg|operat|interv|chirurg|cirug|cirurg).*\b(prev|history|hx|pregress|preced|anterieur)|\bvor ?op"
+)
+BEFORE_VISIT = r"baseline|screening|enrol|\bpra?e? ?op|biometr|术前|術前"
 HYPOTHETICAL = r"\brisks?\b|discussed|consent|counsel"
 EARLY_VISIT = r"\b(1?\d ?(d|days?)|(day|pod) ?1?\d|[1-3] ?(w|wks?|weeks?)|(week|pow) ?[1-3])\b"
 BIOMETER = r"master|lenstar|argos|pentacam|anterion|aladdin|eyestar|iolm? ?[57]00"
 AUTOMATIC = r"auto|obje[ck]ti|^ar$|电脑"
 SUM_OF_SEGMENTS = r"argos"
-LENS_HEADER = r"iol|lens|linse|implant|model|晶体"
+LENS_HEADER = r"iol|lens|linse|lente|\blio\b|implant|model|晶体|レンズ|иол"
+NOT_A_LENS_HEADER = r"status|formula|serial|lot|date|grade|master|axis|power|const|exchang|\bcontact"
 LENS_MODEL = (
     r"acrysof|tecnis|clareon|vivinex|envista|rayone|eyhance|panoptix|vivity|symfony|lucia|asphina|akreos|sensar"
-    r"|softec|isert|alcon|hoya|rayner|\b(xy1|xc1|au00t0|c[nc][aw]0?t\d|tfnt\d)|\b[sm][an] ?6\w{2,3}\b"
+    r"|softec|isert|zeiss|bausch|physiol|\bat (lisa|lara|torbi)|finevision|micropure|aspira|lentis|nanex"
+    r"|synergy|puresee"
+    r"|alcon|hoya|rayner|\b(xy1|xc1|au00t0|c[nc][aw]0?t\d|tfnt\d)|\b[sm][an] ?6\w{2,3}\b"
     r"|\b[zdpi][a-z]{1,2}\d{2,4}v?\b|\b(mx|ar|li|mi)[46]\d[a-z]*\b|\b[a-z]{2,3}\d{2,3}[a-z]{1,3}\b"
 )

@@ -53,4 +53,6 @@ def is_missing(cell: Any) -> bool:
 
 def _folded(shown: str) -> str:
     folded = shown.casefold()
-    return folded if folded.isascii() else unicodedata.normalize("NFKD", folded).translate(UNACCENTED)
+    if folded.isascii():
+        return folded
+    return unicodedata.normalize("NFC", unicodedata.normalize("NFKD", folded).translate(UNACCENTED))

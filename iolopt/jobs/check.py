@@ -9,13 +9,14 @@ import numpy as np
 
 from iolopt.audience import option
 from iolopt.calibration.fit import FEWEST_EYES
-from iolopt.cohort.load import SURGERY, Cohort, form_cohort
+from iolopt.cohort.load import Cohort, load_cohort
 from iolopt.errors import InputError
 from iolopt.eyes import MEASURES, Eyes
 from iolopt.formulas import DEFAULT_FORMULAS
 from iolopt.formulas.formula import Formula
+from iolopt.intake.interview import Unanswered
 from iolopt.intake.ledger import Ledger
-from iolopt.intake.read import Data, read_eyes
+from iolopt.intake.read import Data
 from iolopt.jobs.prepare import settings_for
 from iolopt.jobs.report import Account, Report
 from iolopt.names import name_key
@@ -61,12 +62,15 @@ class Check(Report):
 def check(data: Data, config: Config = None, **options: Any) -> Check:
     """Read and screen the data as `optimise` would. An error says which columns had been read by then."""
     settings = settings_for("check", config, options)
-    ledger = Ledger()
+    ledger = Ledger(thorough=True)
     try:
-        cohort: Cohort[Any] = form_cohort(*read_eyes(data, settings, SURGERY, ledger), settings)
+        cohort: Cohort[Any] = load_cohort(data, settings, ledger=ledger)
     except InputError as error:
-        read = dict.fromkeys(f"  {column.header}: {column.read_as or 'not used'}" for column in ledger.columns)
-        raise InputError("\n".join([str(error), "Columns as read so far:", *read]) if read else str(error)) from None
+        columns = (error.ledger or ledger if isinstance(error, Unanswered) else ledger).columns
+        if read := dict.fromkeys(f"  {column.header}: {column.read_as or 'not used'}" for column in columns):
+            title = "Columns as they would be read:" if isinstance(error, Unanswered) else "Columns as read so far:"
+            error.args = ("\n".join([str(error), title, *read]),)
+        raise
     lenses = sorted(set(cohort.eyes.labels.get("lens", np.array([])).tolist()) - {""})
     return Check(
         data=Account.of(ledger),

@@ -16,7 +16,11 @@ def why_unused(code: str, other: str = "") -> str:
             return f"set aside by {option('columns')}"
         case "rival":
             return f"'{other}' was read instead"
-        case "undecided":
+        case "misfit":
+            return f"its values are impossible for {other}"
+        case "unknown-word":
+            return f"it could be {other}, but its brackets hold an unknown word"
+        case "undecided" | "resembles":
             return f"it could be {other}: see {option('columns')}"
     return PLAIN_REASONS[code]
 

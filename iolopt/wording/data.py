@@ -2,11 +2,41 @@
 
 from iolopt.audience import option
 from iolopt.findings import Finding, data
+from iolopt.findings.questions import Question
 from iolopt.names import named_rows
+
+FILES_NAMED = 20
 
 
 def sentence(it: Finding) -> str | None:
     match it:
+        case Question():
+            from iolopt.wording import questions
+
+            return questions.sentence(it)
+        case data.FilesSkipped():
+            more = f"{len(it.files) - FILES_NAMED} more" if len(it.files) > FILES_NAMED else ""
+            documents = f"{it.documents} documents or images" if it.documents else ""
+            return f"These files were skipped: {', '.join(filter(None, [*it.files[:FILES_NAMED], more, documents]))}."
+        case data.SettingUnneeded():
+            return f"The settings speak of a column '{it.column}', which the data does not have."
+        case data.RemarksNotUnderstood():
+            return (
+                f"In {it.source}, the remarks in '{it.column}' were not understood in {len(it.rows)} "
+                f"row{'s' * (len(it.rows) > 1)}, and mark nothing ({named_rows(it.rows)}). "
+                f"{option('unsuitable_words')} adds words that leave an eye out."
+            )
+        case data.ZerosWithoutRefraction():
+            return (
+                f"In {it.source}, '{it.column}' is 0 where the sphere and the cylinder are empty, as a formula would "
+                f"leave it ({named_rows(it.rows)}). Those outcomes were taken as missing."
+            )
+        case data.SidesLookSwitched():
+            pairs = "; ".join(f"{one} and {other}" for one, other in it.pairs[:FILES_NAMED])
+            return (
+                f"The biometry of {len(it.pairs)} patient{'s' * (len(it.pairs) > 1)} fits much better if it is "
+                f"switched between their eyes: rows {pairs}. Check their sides."
+            )
         case data.OneSheetRead():
             return f"Of the sheets of {it.file}, only {it.sheet} was read. {option('sheet')} chooses others."
         case data.FilePassedOver():
@@ -57,7 +87,7 @@ def sentence(it: Finding) -> str | None:
             )
         case data.NothingMarksUnsuitableEyes():
             return (
-                "No column marks earlier refractive surgery, keratoconus, sulcus lenses or complications, "
+                "Nothing that was read marks earlier refractive surgery, keratoconus, sulcus lenses or complications, "
                 "so such eyes must have been removed beforehand."
             )
         case data.MostRowsUnsuitable():

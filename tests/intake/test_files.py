@@ -50,10 +50,10 @@ def test_encodings(encoding, header, lens):
     assert assert_same(name).groups[0].labels == {"lens": lens}
 
 
-def test_the_headers_settle_an_encoding_that_the_numbers_cannot():
+def test_real_minus_signs_do_not_pass_for_another_encoding():
     frame = BASIC.assign(seq=[f"{seq}".replace("-", "−") for seq in BASIC.seq])
     assert_same(as_text(rows_of(frame)))
-    eyes = load(as_text(rows_of(BASIC.rename(columns={"eye": "Œil"})), encoding="cp1252")).eyes
+    eyes = load(as_text(rows_of(BASIC.rename(columns={"eye": "Œil"})), encoding="cp1252"), encoding="cp1252").eyes
     assert eyes.side.tolist() == BASIC.eye.tolist()
 
 

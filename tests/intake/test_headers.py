@@ -5,6 +5,7 @@ import pytest
 from iolopt import InputError
 from iolopt.intake import vocabulary
 from iolopt.intake.columns.headers import read_header
+from iolopt.intake.columns.known import COLUMNS
 from iolopt.intake.words import keys_of
 from iolopt.jobs.report import Account
 from tests.intake.forms import (
@@ -90,7 +91,7 @@ def test_spellings(name):
 
 
 def test_no_spelling_has_two_meanings():
-    tables = (vocabulary.COLUMNS, vocabulary.IDENTIFYING, vocabulary.NOT_USED)
+    tables = ({name: column.spellings for name, column in COLUMNS.items()}, vocabulary.NOT_USED)
     keys = [key for table in tables for own in table.values() for key in set(keys_of(own))]
     assert len(keys) == len(set(keys))
 

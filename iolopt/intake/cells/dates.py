@@ -3,6 +3,7 @@
 import datetime
 import re
 from collections.abc import Iterable, Sequence
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -11,17 +12,19 @@ from iolopt.arrays import Dates
 from iolopt.audience import option
 from iolopt.errors import InputError
 from iolopt.findings.data import UnclearDates
-from iolopt.intake.columns.headers import DATES, read_header
+from iolopt.intake.columns.headers import TIME_UNITS, read_header, unit_named
+from iolopt.intake.columns.known import DATES
 from iolopt.intake.files.sheets import Cells, Sheet
-from iolopt.intake.words import plain, text
+from iolopt.intake.vocabulary import BEFORE_VISIT, MONTHS
+from iolopt.intake.words import is_missing, plain, text
 from iolopt.settings.data import DateOrder
 
 Day = datetime.date | None
 
 EXCEL_DAY_ZERO = datetime.date(1899, 12, 30)
 EXCEL_DAYS = (25_000, 75_000)  # 1968 to 2105
-MONTHS = "ja|ene f mar|mrz a[pvb]r ma[iy] jun|juin jul|juil a[uog] sep o[ck]t nov d[ei][cz]"
 FEWEST_SWAPPED = 5
+VISIT_LETTERS = {"d": "days", "pod": "days", "w": "weeks", "pow": "weeks", "m": "months", "pom": "months"}
 
 
 def read_dates(cells: Cells, order: DateOrder | None) -> tuple[Dates, UnclearDates | None]:
@@ -41,6 +44,25 @@ def read_dates(cells: Cells, order: DateOrder | None) -> tuple[Dates, UnclearDat
         # The dates that read the same either way would be an odd sample of the eyes.
         days = [None] * len(days)
     return np.array(days, dtype="datetime64[D]")[cells.codes], doubt
+
+
+def holds_dates(cells: Cells) -> bool:
+    """Whole numbers could be anything, so a workbook's day numbers count only under a known header."""
+    some = [cell for cell in cells.values[:20] if not is_missing(cell)]
+    return 2 * sum(any(_readings(cell)) and not text(cell).isdigit() for cell in some) > len(some)
+
+
+def is_unreadable_date(cell: Any) -> bool:
+    return any(map(str.isdigit, text(cell))) and not any(_readings(cell))
+
+
+@lru_cache(maxsize=256)
+def month_named(word: str) -> int | None:
+    """By a name or its first letters, if they fit no other month."""
+    months = [
+        number for number, names in enumerate(MONTHS, 1) if any(own.startswith(word) for own in plain(names).split())
+    ]
+    return months[0] if len(months) == 1 and len(word) > 2 else None
 
 
 def shared_orders(sheets: Sequence[Sheet]) -> list[DateOrder | None]:
@@ -109,12 +131,11 @@ def _readings(cell: Any) -> tuple[Day, Day]:
 
 
 def _with_month_name(written: str) -> Day:
-    day, month = r"(?P<day>\d\d?)(?:st|nd|rd|th|er)?", r"(?P<month>[a-z]{3,})"
-    for pattern in (rf"\b{day} ?{month} ?", rf"{month} {day} "):
-        if found := re.search(rf"{pattern}(?P<year>\d{{4}}|\d\d)\b", written):
-            for number, start in enumerate(MONTHS.split(), 1):
-                if re.match(start, found["month"]):
-                    return _day(int(found["year"]), number, int(found["day"]))
+    day, month = r"(?P<day>\d\d?)(?:st|nd|rd|th|er)?", r"(?P<month>[^\W\d]{3,})"
+    for pattern in (rf"\b{day}(?: de)? ?{month}(?: de)? ?", rf"{month} {day} "):
+        found = re.search(rf"{pattern}(?P<year>\d{{4}}|\d\d)\b", written)
+        if found and (number := month_named(found["month"])):
+            return _day(int(found["year"]), number, int(found["day"]))
     return None
 
 
@@ -129,3 +150,13 @@ def _swapped_by_excel(cells: Cells) -> bool:
     """Opened with the other order, a file's dates become wrong where they can, and stay text where they cannot."""
     days = [cell.day for cell in cells.values if isinstance(cell, datetime.date)]
     return len(days) >= FEWEST_SWAPPED and max(days) <= 12
+
+
+def days_at_visit(cell: Any) -> float:
+    """The days after surgery that the name of a visit gives, such as 'month_1_arm_1'. Before it they are negative."""
+    words = re.sub(r"\barm +\d+", "", re.sub(r"(?<=\d)(?=\D)|(?<=\D)(?=\d)", " ", plain(cell))).split()
+    if re.search(BEFORE_VISIT, " ".join(words)):
+        return -1
+    units = [unit for word in words if (unit := VISIT_LETTERS.get(word) or unit_named(word)) in TIME_UNITS]
+    counts = [int(word) for word in words if word.isdecimal()]
+    return counts[0] * TIME_UNITS[units[0]] if len(units) == len(counts) == 1 else np.nan

@@ -18,7 +18,7 @@ from iolopt.settings import Settings
 
 NO_ID = {"", "-", "--", "---", "-----", "?", "0", "n/a", "#n/a", "na", "nan", "null", "none", "unknown"}
 # Letters that mean a side in a cell, though not in a header.
-SIDE_LETTERS = {"d": "OD", "g": "OS", "s": "OS"}
+SIDE_LETTERS = dict.fromkeys("dphп우", "OD") | dict.fromkeys("gseivл좌", "OS")
 
 
 def patient_id(cell: Any) -> str:

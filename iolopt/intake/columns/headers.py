@@ -5,26 +5,22 @@ from functools import cache, lru_cache
 from typing import NamedTuple
 
 from iolopt.intake import vocabulary
+from iolopt.intake.columns.known import BIOMETRY, COLUMNS, MARKING, NUMERIC, OUTCOME, POWER, REFRACTION
 from iolopt.intake.words import by_key, keys_of, plain, word_key
 
-BIOMETRY = (
-    *("al", "acd", "aqd", "lt", "cct", "wtw"),
-    *("r1", "r2", "r", "k1", "k2", "k", "rp1", "rp2", "r_back", "pk1", "pk2"),
-)
-POWER = ("iol_power", "iol_equivalent", "iol_sphere")
-REFRACTION = ("seq", "sphere", "cylinder")
-OUTCOME = (*REFRACTION, "auto_seq", "auto_sphere", "auto_cylinder")
-NUMERIC = (*BIOMETRY, *POWER, *OUTCOME, "target")
-DATES = ("surgery_date", "biometry_date", "refraction_date")
-
 TIME_UNITS = {"days": 1, "weeks": 7, "months": 30.4}
+PER_MILLIMETRE = {"µm": 1000, "cm": 0.1}
 LONGEST_HEADER = 120
+SHORT_SIDES = ("od", "os", "og", "oi", "oe", "dx", "sx")
+GLUED_UNITS = ("mm", "um", "dpt", "d")
+SHORTEST_GLUED = 4  # or SED and KD would be spellings
+OTHER_QUANTITIES = ("sd", "snr", "axis", "deg")
 BRACKETS = r"[(\[{（【]([^)\]}）】]*)[)\]}）】]"
 VISIT = r"(?:at)?(?:\d{1,2}(?:days?|w|wks?|weeks?|m|mo|mos|months?|y|years?)|(?:day|w|week|m|month|po[dwm])\d{1,2})"
 
 
 class Header(NamedTuple):
-    name: str | None = None  # a key of COLUMNS or IDENTIFYING
+    name: str | None = None  # a key of COLUMNS
     aside: str = ""  # the code of why a known column is not used
     qualifiers: frozenset[str] = frozenset()
     unit: str | None = None
@@ -33,6 +29,7 @@ class Header(NamedTuple):
     doubtful: bool = False  # it only resembles a spelling
     other: str = ""  # the header or name that `aside` speaks of
     condition: str = ""  # that it marks
+    unknown_word: bool = False  # its brackets hold one, which could change its meaning
 
     @property
     def known(self) -> bool:
@@ -41,7 +38,7 @@ class Header(NamedTuple):
 
 @lru_cache(maxsize=4096)
 def read_header(header: str) -> Header:
-    if header in vocabulary.COLUMNS and header != "follow_up":
+    if header in COLUMNS and header != "follow_up":
         return Header(header)
     if len(header) > LONGEST_HEADER or "°" in header:
         return Header()
@@ -50,19 +47,56 @@ def read_header(header: str) -> Header:
     index = re.search(r"(?:n ?= ?)?(1[.,]3\d+)", header)
     # A repeated header comes with a number: ours in brackets, and pandas' after a dot.
     header = re.sub(r" \(\d\)$|\.\d$", "", header.replace(index[0], "") if index else header)
-    attempts = [header]
-    outside, inside = re.sub(BRACKETS, " ", header), plain(" ".join(re.findall(BRACKETS, header)))
-    if inside and not re.search(r"\b(sd|snr|tk|total|back|post\w*|pre\w*|axis|deg|int|endo\w*)\b", inside):
-        attempts.append(outside)
-    for attempt in attempts:
-        words, unit, side = _without_unit_and_side(attempt)
-        if found := _spelt("".join(words)):
-            # Unknown words in brackets could make a refraction or a power somebody's prediction.
-            doubtful = attempt != header and found[0] in (*REFRACTION, *POWER)
-            number = float(index[1].replace(",", ".")) if index else None
-            return _meaning(Header(*found, unit, side, number, doubtful))
+    number = float(index[1].replace(",", ".")) if index else None
+    outside, inside = re.sub(BRACKETS, " ", header), " ".join(re.findall(BRACKETS, header))
+    if whole := _read_spelling(header):
+        return _meaning(whole._replace(keratometer_index=number))
+    if inside and (outer := _read_spelling(outside)) and (qualified := _with_brackets(outer, inside)):
+        return _meaning(qualified._replace(keratometer_index=number))
     words, unit, side = _without_unit_and_side(header)
     return _resemblance(" ".join(words))._replace(unit=unit, side=side)
+
+
+def without_side(header: str) -> str:
+    """The same for the right and the left eye's column."""
+    return " ".join(_without_unit_and_side(header)[0]) if read_header(header).side else header
+
+
+def _read_spelling(header: str) -> Header | None:
+    words, unit, side = _without_unit_and_side(header)
+    key = "".join(words)
+    if found := _spelt(key):
+        return Header(*found, unit, side)
+    for ending in GLUED_UNITS:
+        if len(key) > SHORTEST_GLUED and key.endswith(ending) and (found := _spelt(key.removesuffix(ending))):
+            return Header(*found, _units()[ending], side) if found[0] in NUMERIC else None
+    # As in ODACD and MROSSPH, where MR is the manifest refraction.
+    glued = re.fullmatch(r"(?:mr)?(o[ds])(\w+)|(\w{2,})(o[ds])", key)
+    if glued and not side and (found := _spelt(glued[2] or glued[3])) and (found[0] in NUMERIC or found[1]):
+        return Header(*found, unit, (glued[1] or glued[4]).upper())
+    return None
+
+
+def _with_brackets(header: Header, inside: str) -> Header | None:
+    """What the words in brackets make of the spelling before them. None where they make it another thing."""
+    words = re.sub(vocabulary.HARMLESS_IN_BRACKETS, " ", plain(inside)).split()
+    if header.name in MARKING:
+        marked = _resemblance(" ".join(words))
+        return marked if marked.condition else header
+    if any(word in OTHER_QUANTITIES for word in words):
+        return None
+    if "argos" in plain(inside):
+        header = header._replace(qualifiers=header.qualifiers | {"segments"})
+    for position, word in enumerate(words):
+        if word in _units() and not (_units()[word] in TIME_UNITS and position):
+            header = header._replace(unit=header.unit or _units()[word])
+        elif word in _sides() and header.name != "eye":
+            header = header._replace(side=header.side or _sides()[word])
+        elif (found := _spelt(f"seq{''.join(words[position:])}")) and found[0] == "seq":
+            return header._replace(qualifiers=header.qualifiers | found[2])
+        elif header.name in (*NUMERIC, "lens", "acuity", "postop_acd"):
+            return header._replace(unknown_word=True)
+    return header
 
 
 def unit_named(word: str) -> str | None:
@@ -77,7 +111,7 @@ def is_band(cell: str) -> bool:
     """Whether this could stand above several headers and say whose or when they are."""
     words = plain(cell).split()
     timed = any(word_key(cell).startswith(keys_of(vocabulary.QUALIFIERS[when])) for when in ("after", "before"))
-    return 0 < len(words) <= 3 and (timed or side_named(cell) is not None)
+    return 0 < len(words) <= 3 and (timed or (side_named(cell) is not None and words != ["op"]))
 
 
 def _without_unit_and_side(header: str) -> tuple[list[str], str | None, str | None]:
@@ -95,7 +129,9 @@ def _without_unit_and_side(header: str) -> tuple[list[str], str | None, str | No
             rest = words[:position] + words[position + 1 :]
             if rest == ["r"] and words[position] == "lt":  # the right eye's lens thickness
                 continue
-            if _spelt("".join(rest)) or len(words[position]) > 2 or words[position] in ("od", "os"):
+            if words[position] in ("op", "ol"):  # in a header, OP is more often the operation
+                continue
+            if _spelt("".join(rest)) or len(words[position]) > 2 or words[position] in SHORT_SIDES:
                 words, side = rest, _sides()[words[position]]
     return words, unit, side
 
@@ -145,7 +181,8 @@ def _meaning(header: Header) -> Header:
 def _resemblance(words: str) -> Header:
     """A header that is no spelling may still name a condition, or be a rival of the outcome or the power."""
     conditions = {**vocabulary.CONDITIONS, "a combined operation": vocabulary.COMBINED}
-    if not re.search(rf"{vocabulary.NEGATION}|\bfree\b|\brisk\b", re.sub(r"\b(yes no|no yes)\b", "", words)):
+    marks_nothing = rf"{vocabulary.NEGATION}|\bfree\b|\brisk\b|{vocabulary.NOT_OF_THE_EYE}"
+    if not re.search(marks_nothing, re.sub(r"\b(yes no|no yes)\b", "", words)):
         for condition, pattern in conditions.items():
             if re.search(pattern, words):
                 return Header("unsuitable", condition=condition)
@@ -170,7 +207,7 @@ def _resemblance(words: str) -> Header:
 
 @cache
 def _names() -> dict[str, str]:
-    table = vocabulary.COLUMNS | vocabulary.IDENTIFYING
+    table = {name: column.spellings for name, column in COLUMNS.items()}
     return by_key(table) | {word_key(name): name for name in table}
 
 

@@ -1,28 +1,35 @@
-"""Which column of a table holds what. Where two could, the user is asked."""
+"""Which column of a table holds what, as far as its headers and the user's settings say."""
 
 import re
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
+from difflib import get_close_matches
 from typing import NamedTuple
 
 import numpy as np
 
 from iolopt.audience import option
 from iolopt.errors import InputError, suggestion
+from iolopt.findings.data import SettingUnneeded
 from iolopt.intake import vocabulary
-from iolopt.intake.cells.marks import MARKING, holds_measurements
-from iolopt.intake.cells.numbers import UNREADABLE, number, refraction
-from iolopt.intake.columns.headers import BIOMETRY, OUTCOME, POWER, REFRACTION, Header, read_header
-from iolopt.intake.files.sheets import Cells, Sheet
-from iolopt.intake.words import is_missing, keys_of, plain, text, word_key
+from iolopt.intake.cells.dates import days_at_visit
+from iolopt.intake.cells.marks import holds_measurements, is_yes_or_no
+from iolopt.intake.cells.numbers import UNREADABLE, is_prescription, lens_and_power, meridians, number, refraction
+from iolopt.intake.columns.headers import Header, read_header, side_named
+from iolopt.intake.columns.known import BIOMETRY, COLUMNS, IDENTIFYING, MARKING, OUTCOME, POWER, REFRACTION
+from iolopt.intake.columns.shapes import is_lens_model, misfits, sampled
+from iolopt.intake.files.sheets import Cells, Sheet, find_column
+from iolopt.intake.ledger import Ledger
+from iolopt.intake.words import is_missing, keys_of, text, word_key
 from iolopt.settings import Settings
 
 NO_COLUMN = "none"
-SEVERAL_ALLOWED = (*MARKING, *vocabulary.IDENTIFYING)
-# A second candidate for one of these is no reason to stop.
-DISPENSABLE = ("sex", "surgeon", "wtw", "constant_used", "follow_up")
+SEVERAL_ALLOWED = (*MARKING, *IDENTIFYING)
+# Columns that were set aside for these reasons may still be proposed for their values.
+UNSETTLED = ("", "resembles", "undecided", "misfit", "axis", "maybe-surgery-date", "maybe-refraction-date")
+# They may number the operations, so names tell patients apart better.
+WEAK_IDS = ("recordid", "caseid")
 SAMPLE = 300
-MOST_MODELS = 1000
 
 
 class FileColumn(NamedTuple):
@@ -30,36 +37,97 @@ class FileColumn(NamedTuple):
     header: Header
     chosen: bool = False  # by the user
 
+    @property
+    def free(self) -> bool:
+        """Nothing has settled what it is."""
+        return not self.header.name and not self.chosen and self.header.aside in UNSETTLED
+
     def unused(self, aside: str, other: str = "") -> "FileColumn":
         return self._replace(header=self.header._replace(name=None, aside=aside, other=other, doubtful=False))
 
 
-def find_column(sheet: Sheet, header: str) -> Cells | None:
-    """By its exact header, or else by one that differs only in case, spaces and punctuation."""
-    for same in (text, word_key):
-        matches = [cells for cells in sheet.columns if same(cells.header) == same(header)]
-        if matches:
-            return matches[0]
-    return None
+class HeadedSheet(NamedTuple):
+    sheet: Sheet
+    columns: list[FileColumn]
+
+    def named(self, *names: str) -> list[FileColumn]:
+        return [column for column in self.columns if column.header.name in names]
+
+    def set_aside(self, aside: str) -> list[FileColumn]:
+        return [column for column in self.columns if column.header.aside == aside]
+
+    @property
+    def free(self) -> list[FileColumn]:
+        return [column for column in self.columns if column.free]
+
+    def supplies(self, essential: str) -> bool:
+        """Whether its columns give the whole of that measure."""
+        if essential == "r":
+            first, second = self.named("r1", "k1"), self.named("r2", "k2")
+            return bool(self.named("r", "k") or (first and second)) or any(map(_holds_pairs, first + second))
+        if essential == "iol_power":
+            return bool(self.named(*POWER)) or any(map(_holds_powers, self.named("lens")))
+        if essential == "seq":
+            return any(
+                self.named(f"{kind}seq")
+                or any(
+                    self.named(f"{kind}cylinder") or _holds_prescriptions(own) for own in self.named(f"{kind}sphere")
+                )
+                for kind in ("", "auto_")
+            )
+        return bool(self.named(essential))
 
 
-def column_named(name: str, sheet: Sheet, columns: Sequence[FileColumn]) -> FileColumn | None:
+def identify(sheet: Sheet, settings: Settings) -> HeadedSheet:
+    """Every column with its meaning. Each name is left with at most one column for each side."""
+    columns = [FileColumn(cells, Header() if cells.origin else read_header(cells.header)) for cells in sheet.columns]
+    columns = [_checked(_by_values(column), settings) for column in _in_context(columns)]
+    columns = _with_choices(sheet, columns, settings)
+    rivals: dict[tuple[str, str | None], list[int]] = defaultdict(list)
+    for position, column in enumerate(columns):
+        if column.header.name and column.header.name not in SEVERAL_ALLOWED:
+            rivals[column.header.name, column.header.side].append(position)
+    for (name, _), positions in rivals.items():
+        winner = _winner(name, [columns[position] for position in positions])
+        doubt = "resembles" if all(columns[position].header.doubtful for position in positions) else "undecided"
+        for position in positions:
+            if columns[position] is not winner:
+                why = ("rival", winner.cells.header) if winner else (doubt, name)
+                columns[position] = columns[position].unused(*why)
+    # Of joined tables, only the one with the operations can be named after their lens.
+    operations = any(column.header.name in POWER for column in columns)
+    return HeadedSheet(sheet, [column for column in columns if operations or not column.cells.origin])
+
+
+def column_named(name: str, table: HeadedSheet) -> FileColumn | None:
     """By its header, or by the name of what it was read as."""
-    cells = find_column(sheet, name)
-    matches = [column for column in columns if column.cells is cells]
-    return next(iter(matches or [column for column in columns if column.header.name == name.casefold()]), None)
+    cells = find_column(table.sheet, name)
+    matches = [column for column in table.columns if column.cells is cells]
+    return next(iter(matches or table.named(name.casefold())), None)
 
 
-def check_named_columns(sheets: Sequence[Sheet], settings: Settings, may_lack: Collection[str]) -> None:
-    for name in settings.columns:
-        if name not in vocabulary.COLUMNS:
-            raise InputError(f"{option('columns')} cannot set '{name}'. {suggestion(name, vocabulary.COLUMNS)}")
-    groups = [*settings.columns.values(), *([header] for header in (*settings.predictions, *settings.ignore))]
-    for headers in groups:
-        if not any(
-            header in (NO_COLUMN, *may_lack) or find_column(sheet, header) for header in headers for sheet in sheets
-        ):
+def name_and_side(key: str) -> tuple[str, str | None]:
+    """Of a key in the setting `columns`, such as al or al.OD."""
+    found = None if key in COLUMNS else re.fullmatch(r"(\w+)[ .:_(]+(\w+)\)?", key)
+    return (found[1], side) if found and (side := side_named(found[2])) else (key, None)
+
+
+def check_named_columns(sheets: Sequence[Sheet], settings: Settings, may_lack: Collection[str], ledger: Ledger) -> None:
+    def present(header: str) -> bool:
+        return header in (NO_COLUMN, *may_lack) or any(find_column(sheet, header) for sheet in sheets)
+
+    for name, _ in map(name_and_side, settings.columns):
+        if name not in COLUMNS:
+            raise InputError(f"{option('columns')} cannot set '{name}'. {suggestion(name, COLUMNS)}")
+    for headers in (*settings.columns.values(), *([header] for header in settings.predictions)):
+        if not any(map(present, headers)):
             raise no_such_column(headers[0] if headers else "", sheets)
+    # A column that was dismissed must not stop a run by leaving the export. A slip in its name must.
+    for header in (header for header in (*settings.ignore, *settings.scale, *settings.sign) if not present(header)):
+        keys = [word_key(cells.header) for sheet in sheets for cells in sheet.columns]
+        if get_close_matches(word_key(header), keys, 1, 0.8):
+            raise no_such_column(header, sheets)
+        ledger.note(SettingUnneeded(column=header))
 
 
 def no_such_column(header: str, sheets: Iterable[Sheet]) -> InputError:
@@ -67,73 +135,31 @@ def no_such_column(header: str, sheets: Iterable[Sheet]) -> InputError:
     return InputError(f"There is no column '{header}'. {suggestion(header, headers)}")
 
 
-def identify(sheet: Sheet, settings: Settings) -> list[FileColumn]:
-    """Every column with its meaning. Each name is left with at most one column for each side."""
-    columns = [FileColumn(cells, read_header(cells.header)) for cells in sheet.columns]
-    marks = {word_key(cells.header) for cells in sheet.columns}.intersection(keys_of(vocabulary.BIOMETER_EXPORT))
+def _in_context(columns: list[FileColumn]) -> list[FileColumn]:
+    """Some headers mean one thing or another, and the other headers tell which."""
+    keys = [word_key(column.cells.header) for column in columns]
+    marks = set(keys).intersection(keys_of(vocabulary.BIOMETER_EXPORT))
     from_biometer = len(marks) > 1 and bool(marks & {"acquisitiondate", "alsd"})
-    columns = _with_choices(sheet, [_by_values(column, from_biometer) for column in columns], settings)
-    rivals: dict[tuple[str, str | None], list[int]] = defaultdict(list)
-    for position, column in enumerate(columns):
-        if column.header.name and column.header.name not in SEVERAL_ALLOWED:
-            rivals[column.header.name, column.header.side].append(position)
-    for (name, _), positions in rivals.items():
-        winner = _winner(sheet, name, [columns[position] for position in positions])
-        for position in positions:
-            if columns[position] is not winner:
-                why = ("rival", winner.cells.header) if winner else ("undecided", name)
-                columns[position] = columns[position].unused(*why)
-    _check_timing(sheet, columns)
-    return columns
+    lettered = 2 * sum(len(key) == 1 and key.isascii() for key in keys) > len(keys)
+    has_names = any(column.header.name == "name" for column in columns)
+
+    def meant(column: FileColumn, key: str) -> FileColumn:
+        if from_biometer and column.header.name in REFRACTION and "after" not in column.header.qualifiers:
+            return column.unused("before")
+        return FileColumn(column.cells, Header()) if lettered or (has_names and key in WEAK_IDS) else column
+
+    return list(map(meant, columns, keys))
 
 
-def _check_timing(sheet: Sheet, columns: Sequence[FileColumn]) -> None:
-    """Ask about a column that may be from another time than the final refraction."""
-    for before, column in zip([None, *columns], columns, strict=False):
-        header, name = column.cells.header, column.header.name
-        if column.chosen or not name:
-            continue
-        later = [
-            other for other in columns if "after" in other.header.qualifiers and other.header.side == column.header.side
-        ]
-        bare = "after" not in column.header.qualifiers
-        doubt = None
-        if name in ("seq", "sphere") and re.search(vocabulary.EARLY_VISIT, plain(header)):
-            doubt = "seems to be from the first weeks after surgery, when the refraction is not yet stable"
-        elif name == "cylinder" and bare and not (before and before.header.name == "sphere"):
-            if any(other.header.name == "sphere" for other in later):
-                doubt = "does not say that it is from after surgery, as the sphere does"
-        elif name == "acuity" and bare and any(other.header.aside == "maybe-acuity" for other in later):
-            doubt = "may be from before surgery, since another column is the acuity after it"
-        if doubt:
-            raise InputError(
-                f"In {sheet.source}, '{header}' {doubt}. Name the right column, or confirm this one, "
-                f"as in {option('columns', {name: header})}."
-            )
-
-
-def lens_models_in(column: FileColumn) -> set[str]:
-    """The values of a column that was not read, if it looks as if it names lens models."""
-    cells, header = column.cells, column.header
-    if header.name or column.chosen or len(cells.values) > MOST_MODELS:
-        return set()
-    names = {plain(cell) for cell in cells.values if isinstance(cell, str) and number(cell) == UNREADABLE}
-    repeated = len(names) <= max(2, len(cells.codes) / 3)
-    modelled = 2 * sum(bool(re.search(vocabulary.LENS_MODEL, name)) for name in names) >= len(names)
-    words = plain(cells.header)
-    headed = re.search(vocabulary.LENS_HEADER, words) and not re.search(r"status|formula|serial|lot|date|grade", words)
-    answers = names <= {"yes", "y", "true", *keys_of(vocabulary.NO_WORDS)}
-    return names if not answers and ((modelled and repeated) or (headed and (modelled or repeated))) else set()
-
-
-def _by_values(column: FileColumn, from_biometer: bool) -> FileColumn:
+def _by_values(column: FileColumn) -> FileColumn:
     """Some headers mean one thing or another, and the values tell which."""
     cells, header = column.cells, column.header
-    if from_biometer and header.name in REFRACTION and "after" not in header.qualifiers:
-        return column.unused("before")
-    if header.name == "biometer" and _names_lenses(cells):
-        return FileColumn(cells, Header())
-    if header.name == "unsuitable" and holds_measurements(cells):
+    if (
+        (header.name == "biometer" and _names_lenses(cells))
+        or (header.name == "unsuitable" and holds_measurements(cells))
+        or (header.name in ("history", "procedures") and is_yes_or_no(cells))
+        or (header.name == "visit" and not _names_visits(cells))
+    ):
         return FileColumn(cells, Header())
     if header.name not in ("lens", "keratometer_index", "seq") and not header.doubtful:
         return column
@@ -141,25 +167,57 @@ def _by_values(column: FileColumn, from_biometer: bool) -> FileColumn:
     values = np.array([parse(cell) for cell in cells.values[:SAMPLE]])
     numbers = values[np.isfinite(values)]
     numeric = len(numbers) > np.count_nonzero(values == UNREADABLE)
-    if header.name == "lens":
-        is_power = numeric and 8 <= np.median(numbers) <= 35 and not re.search("typ|mod|name", word_key(cells.header))
-        is_power |= numeric and word_key(cells.header) == "iol" and bool((numbers % 1).any())
-        return FileColumn(cells, header._replace(name="iol_power")) if is_power else column
     key = word_key(cells.header)
-    if key == "se" and numeric and np.median(numbers) > 30:
+    if header.name == "lens":
+        # A few whole numbers are the codes of lenses.
+        graded = bool((numbers % 1).any()) or len(numbers) > min(5, len(cells.codes) / 2)
+        is_power = numeric and graded and 8 <= np.median(numbers) <= 35 and not re.search("typ|mod|name", key)
+        is_power |= numeric and key == "iol" and bool((numbers % 1).any())
+        return FileColumn(cells, header._replace(name="iol_power")) if is_power else column
+    if key == "se" and numeric and 30 < np.median(numbers) < 60:
         return column.unused("corneal-power")
     if key == "n":
         numeric = numeric and 1.3 <= np.median(numbers) <= 1.4
     return FileColumn(cells, Header()) if not numeric and (header.doubtful or key in ("n", "rx")) else column
 
 
+def _checked(column: FileColumn, settings: Settings) -> FileColumn:
+    """A header is believed only as far as its words are known and its values are possible."""
+    header = column.header
+    if not header.name:
+        return column
+    if header.unknown_word and header.name in (*OUTCOME, *POWER):
+        return column._replace(header=header._replace(doubtful=True))
+    if header.unknown_word:
+        return column.unused("unknown-word", header.name)
+    judged = COLUMNS[header.name].measure and not header.doubtful and "columns" not in settings.confirm
+    return column.unused("misfit", header.name) if judged and misfits(column.cells, header) else column
+
+
 def _names_lenses(cells: Cells) -> bool:
     """A 'Device' can be the implant."""
-    names = [plain(cell) for cell in cells.values[:SAMPLE] if not is_missing(cell)]
-    lenses = [
-        name for name in names if re.search(vocabulary.LENS_MODEL, name) and not re.search(vocabulary.BIOMETER, name)
-    ]
-    return 2 * len(lenses) > len(names)
+    names = [cell for cell in cells.values[:SAMPLE] if not is_missing(cell)]
+    return 2 * sum(map(is_lens_model, names)) > len(names)
+
+
+def _names_visits(cells: Cells) -> bool:
+    """Several, since one name for all rows need not be the refraction's visit."""
+    days = np.array([days_at_visit(cell) for cell in cells.values[:SAMPLE]])
+    return len(set(days[~np.isnan(days)].tolist())) > 1
+
+
+def _holds_pairs(column: FileColumn) -> bool:
+    return bool(sampled(column.cells, lambda cell: max(pair := meridians(cell)) > min(pair)).any())
+
+
+def _holds_powers(column: FileColumn) -> bool:
+    return bool(
+        sampled(column.cells, lambda cell: bool(lens_and_power(cell)[0]) and 4 < lens_and_power(cell)[1] < 60).any()
+    )
+
+
+def _holds_prescriptions(column: FileColumn) -> bool:
+    return 2 * sampled(column.cells, is_prescription).sum() >= np.isfinite(sampled(column.cells, refraction)).sum()
 
 
 def _with_choices(sheet: Sheet, columns: list[FileColumn], settings: Settings) -> list[FileColumn]:
@@ -169,24 +227,18 @@ def _with_choices(sheet: Sheet, columns: list[FileColumn], settings: Settings) -
     def positions(headers: Iterable[str]) -> list[int]:
         return [position_of[id(cells)] for header in headers if (cells := find_column(sheet, header))]
 
-    for name, headers in settings.columns.items():
-        own = positions(headers)
-        displaced: tuple[str, ...] = (
-            POWER if name in POWER else OUTCOME if name == "seq" else () if name in MARKING else (name,)
-        )
-        displaced += {"sphere": ("seq",), "k1": ("r1", "r"), "k2": ("r2", "r"), "k": ("r1", "r2", "r", "k1", "k2")}.get(
-            name, ()
-        )
-        if own or NO_COLUMN in headers:
-            for position, column in enumerate(columns):
-                if column.header.name in (displaced if own else (name,)) and not column.chosen:
-                    columns[position] = column.unused("displaced")
+    for key, headers in settings.columns.items():
+        (name, side), own = name_and_side(key), positions(headers)
+        displaced = _displaced_by(name) if own else (name,) if NO_COLUMN in headers else ()
+        for position, column in enumerate(columns):
+            meant = column.header.name or column.header.other
+            if meant in displaced and not column.chosen and (not side or column.header.side in (side, None)):
+                columns[position] = column.unused("displaced")
         for position in own:
             header = read_header(columns[position].cells.header)
             # An automatic refraction stays one when it is chosen.
-            header = header._replace(
-                name=header.name if header.name == f"auto_{name}" else name, aside="", doubtful=False
-            )
+            kept = header.name if header.name == f"auto_{name}" else name
+            header = header._replace(name=kept, aside="", doubtful=False, side=side or header.side)
             columns[position] = FileColumn(columns[position].cells, header, chosen=True)
     for headers, aside in ((settings.predictions, "prediction"), (settings.ignore, "ignored")):
         for position in positions(headers):
@@ -195,7 +247,20 @@ def _with_choices(sheet: Sheet, columns: list[FileColumn], settings: Settings) -
     return columns
 
 
-def _winner(sheet: Sheet, name: str, rivals: list[FileColumn]) -> FileColumn | None:
+def _displaced_by(name: str) -> tuple[str, ...]:
+    if name in MARKING:
+        return ()
+    others = {
+        "seq": OUTCOME,
+        "sphere": ("seq",),
+        "k1": ("r1", "r"),
+        "k2": ("r2", "r"),
+        "k": ("r1", "r2", "r", "k1", "k2"),
+    }
+    return POWER if name in POWER else (name, *others.get(name, ()))
+
+
+def _winner(name: str, rivals: list[FileColumn]) -> FileColumn | None:
     if len(rivals) > 1:
         rivals = [column for column in rivals if not all(map(is_missing, column.cells.values))] or rivals[:1]
     sure = [column for column in rivals if not column.header.doubtful]
@@ -207,7 +272,9 @@ def _winner(sheet: Sheet, name: str, rivals: list[FileColumn]) -> FileColumn | N
     if all(_same_values(column.cells, sure[0].cells) for column in rivals if column is not sure[0]):
         return sure[0]
     if name == "patient":
-        order = (*keys_of(vocabulary.COLUMNS[name])[:-1], "patient")
+        filled = [column.cells.filled().mean() for column in rivals]
+        rivals = [column for column, share in zip(rivals, filled, strict=True) if share > 0.6 * max(filled)] or rivals
+        order = (*keys_of(COLUMNS[name].spellings.partition(", record id")[0]), "patient")
         keys = [word_key(column.cells.header) for column in rivals]
         return rivals[int(np.argmin([order.index(key) if key in order else len(order) for key in keys]))]
     if name not in (*OUTCOME, *POWER, *BIOMETRY):
@@ -216,14 +283,7 @@ def _winner(sheet: Sheet, name: str, rivals: list[FileColumn]) -> FileColumn | N
         for preferred in (said_after, models, exact):
             if len(preferred) == 1:
                 return preferred[0]
-    if name in DISPENSABLE:
-        return None
-    headers = [f"'{column.cells.header}'" for column in rivals]
-    what = "the refraction after surgery" if name in OUTCOME else "the implanted power" if name in POWER else name
-    raise InputError(
-        f"In {sheet.source}, {' and '.join(headers)} could each be {what}. "
-        f"Say which, as in {option('columns', {name: rivals[-1].cells.header})}."
-    )
+    return None
 
 
 def _same_values(one: Cells, other: Cells) -> bool:

@@ -2,6 +2,7 @@
 
 import csv
 import io
+import math
 from collections.abc import Collection, Iterator
 from itertools import islice
 
@@ -10,10 +11,11 @@ from charset_normalizer import from_bytes
 from iolopt.audience import option
 from iolopt.errors import InputError
 from iolopt.eyes import Source
+from iolopt.intake.cells.numbers import number
 from iolopt.intake.files.limits import check_limit
 from iolopt.intake.files.sheets import CLEAR_HEADER, ROWS_ABOVE_HEADER, Sheet, find_header, table_in
 
-ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "cp1252", "gb18030", "cp932"]
+ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "cp1252", "gb18030", "cp932", "cp1251"]
 DELIMITERS = ",;\t|"
 LONGEST_LINE = 100_000
 
@@ -21,25 +23,22 @@ LONGEST_LINE = 100_000
 def read_delimited(name: str, content: bytes, encoding: str | None, given: Collection[str]) -> tuple[Sheet | None, str]:
     """The table, if there is one, and the encoding that it was read in."""
     check_limit(name, "rows", content.count(b"\n") - ROWS_ABOVE_HEADER)
-    # A table of numbers is not prose, so the library only says which encodings are possible. The headers choose.
-    matches = () if encoding else from_bytes(content, cp_isolation=ENCODINGS, threshold=1)
-    possible = [encoding] if encoding else [match.encoding for match in matches]
-    if not possible:
+    if not encoding:
+        # The library takes a table of numbers with real minus signs for mess, though it has found it to be UTF-8.
+        matches = from_bytes(content, cp_isolation=ENCODINGS, threshold=1)
+        encoding = min((match.encoding for match in matches), key="utf_8".__ne__, default=None)
+    if not encoding:
         raise InputError(
             f"{name} is neither a workbook nor text in a usual encoding. Give {option('encoding')}, as in cp1251."
         )
     try:
-        layouts = {own: _delimiter(name, _lines(content, own), given) for own in possible}
-        encoding = max(layouts, key=lambda own: (own == "utf_8" and layouts[own][0] > 0, layouts[own][0]))
-        delimiter = layouts[encoding][1]
+        delimiter = _delimiter(name, _lines(content, encoding), given)
         reader = csv.reader(_lines(content, encoding), delimiter=delimiter, skipinitialspace=True, strict=True)
         table = table_in(Source(name), reader, given)
     except LookupError:
-        raise InputError(f"There is no encoding '{possible[0]}'. Examples are utf-8, cp1250 and cp1251.") from None
+        raise InputError(f"There is no encoding '{encoding}'. Examples are utf-8, cp1250 and cp1251.") from None
     except UnicodeError:
-        raise InputError(
-            f"{name} is not text in the encoding {possible[0]}. Give another {option('encoding')}."
-        ) from None
+        raise InputError(f"{name} is not text in the encoding {encoding}. Give another {option('encoding')}.") from None
     except csv.Error:
         raise InputError(
             f"{name} has a quotation mark that is not closed, in line {reader.line_num} or above it, or is cut "
@@ -47,6 +46,8 @@ def read_delimited(name: str, content: bytes, encoding: str | None, given: Colle
         ) from None
     if table:
         _check_ending(name, content, delimiter, table)
+        if len(table.rows) and reader.line_num > table.rows[-1]:
+            _check_no_row_is_quoted(name, delimiter, table)
     return table, encoding
 
 
@@ -57,16 +58,28 @@ def _lines(content: bytes, encoding: str) -> Iterator[str]:
     return lines
 
 
-def _delimiter(name: str, lines: Iterator[str], given: Collection[str]) -> tuple[int, str]:
-    """The most column names that any brings out, and which. Titles and decimal commas cannot mislead that."""
-    top, scores = list(islice(lines, ROWS_ABOVE_HEADER)), {}
+def _delimiter(name: str, lines: Iterator[str], given: Collection[str]) -> str:
+    """The one that brings out the best header. Titles and decimal commas cannot mislead that."""
+    top, scores = [line[:LONGEST_LINE] for line in islice(lines, ROWS_ABOVE_HEADER)], {}
     for delimiter in DELIMITERS:
-        rows = [line[:LONGEST_LINE].split(delimiter) for line in top]
+        rows = [next(csv.reader([line], delimiter=delimiter), []) for line in top]
         check_limit(name, "columns", max(map(len, rows), default=0))
         scores[delimiter] = find_header(rows, given)[0]
         if scores[delimiter] >= CLEAR_HEADER:
             break
-    return max(scores.values()), max(scores, key=scores.__getitem__)
+    return max(scores, key=scores.__getitem__)
+
+
+def _check_no_row_is_quoted(name: str, delimiter: str, table: Sheet) -> None:
+    """Two lone quotation marks, as for ditto or inches, make one cell of all the rows between them."""
+    for cells in table.columns:
+        for code, cell in enumerate(cells.values):
+            parts = cell.split(delimiter) if "\n" in cell or "\r" in cell else ()
+            if len(parts) >= len(table.columns) and sum(math.isfinite(number(part)) for part in parts) > 1:
+                raise InputError(
+                    f"In row {table.rows[cells.codes == code][0]} of {name}, a quotation mark in '{cells.header}' "
+                    "swallows the rows below it. Delete lone quotation marks, or save the table as a workbook."
+                )
 
 
 def _check_ending(name: str, content: bytes, delimiter: str, table: Sheet) -> None:

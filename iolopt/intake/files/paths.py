@@ -11,10 +11,15 @@ from iolopt.audience import option
 from iolopt.errors import InputError, suggestion
 from iolopt.eyes import Source
 from iolopt.findings.data import EncodingChosen, FileIsOpen, FilePassedOver, OneSheetRead
-from iolopt.intake.columns.headers import OUTCOME, read_header
+from iolopt.findings.questions import WhichSheets
+from iolopt.intake.columns.headers import read_header
+from iolopt.intake.columns.known import OUTCOME
+from iolopt.intake.columns.shapes import holds_lengths, holds_sides
+from iolopt.intake.files.folders import LOCK_PREFIXES, files_in
 from iolopt.intake.files.limits import check_limit
-from iolopt.intake.files.sheets import Cells, Sheet, distinct_headers, header_score
+from iolopt.intake.files.sheets import Cells, Sheet, distinct_headers, known_names
 from iolopt.intake.files.stray_rows import without_stray_rows
+from iolopt.intake.interview import Unanswered
 from iolopt.intake.ledger import InputFile, Ledger
 from iolopt.intake.words import text, word_key
 from iolopt.names import name_key
@@ -23,9 +28,7 @@ from iolopt.settings import Settings
 if TYPE_CHECKING:
     import pandas as pd
 
-SUFFIXES = (".xlsx", ".xlsm", ".xls", ".ods", ".csv", ".tsv", ".txt")
 WORKBOOK_SIGNATURES = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
-LOCK_PREFIXES = ("~$", ".~lock.")
 BLANK_BYTES = b" \t\r\n\x00\xef\xbb\xbf\xff\xfe"  # with those of a byte order mark
 OUR_OWN_TABLES = ["file", "sheet", "row"]
 
@@ -38,20 +41,18 @@ def _header_advice() -> str:
 
 
 def read_paths(paths: Sequence[Path], settings: Settings, ledger: Ledger, may_lack: Collection[str]) -> list[Sheet]:
-    files = _files(paths)
-    names = [path.name for path in files]
+    files, given = files_in(paths, settings, ledger), given_headers(settings)
     tables: list[Sheet] = []
     titles: list[str] = []
-    for path in files:
-        name = path.name if names.count(path.name) == 1 else path.as_posix()
+    for path, name in files.items():
         found, own_titles = _read_file(path, name, settings, ledger)
         titles += own_titles
-        eyes = [table for table in (without_stray_rows(table, ledger) for table in found) if len(table.rows)]
-        if path not in paths:
-            eyes = [table for table in eyes if [cells.header for cells in table.columns[:3]] != OUR_OWN_TABLES]
+        eyes = [table for table in (without_stray_rows(table, given, ledger) for table in found) if len(table.rows)]
+        count, telling = len(eyes), [table for table in eyes if _holds_eyes(table, given)]
+        eyes = telling or (eyes[:1] if path in paths else [])
         if eyes:
             chosen = _unambiguous(name, eyes, settings)
-            if len(chosen) < len(eyes):
+            if len(chosen) < count and len(chosen) == 1:
                 ledger.note(OneSheetRead(file=name, sheet=chosen[0].source.sheet or ""))
             tables += chosen
             continue
@@ -75,49 +76,31 @@ def read_frame(frame: "pd.DataFrame", settings: Settings, ledger: Ledger) -> She
         if name is not None and text(name) not in labels:
             labels.append(text(name))
             series.append(frame.index.get_level_values(level).to_series())
-    if not header_score(labels, _given_headers(settings)):
-        raise InputError(f"The DataFrame's columns were not recognised. {_header_advice()}")
     columns = []
     for header, values in zip(distinct_headers(labels), series, strict=True):
+        if values.dtype in (object, bool):  # False would pass for 0
+            values = values.map(lambda cell: str(cell) if isinstance(cell, bool | np.bool_) else cell)
         try:
             codes, distinct = values.factorize()
         except TypeError:  # lists in its cells
             codes, distinct = values.astype(str).factorize()
         columns.append(Cells(header, ["", *distinct.tolist()], codes + 1).take(np.arange(len(frame))))
     table = Sheet(Source("DataFrame"), columns, np.arange(len(frame)) + 2, np.zeros(len(frame), dtype=bool))
-    table = without_stray_rows(table, ledger)
-    if not len(table.rows):
+    table = without_stray_rows(table, given_headers(settings), ledger) if columns else table
+    if not len(table.rows) or not columns:
         raise InputError("The DataFrame has no rows. Give one row for each eye.")
     return table
 
 
-def _given_headers(settings: Settings) -> Collection[str]:
+def given_headers(settings: Settings) -> Collection[str]:
     headers = [header for own in settings.columns.values() for header in own]
     return {word_key(header) for header in (*headers, *settings.predictions)} - {"none"}
-
-
-def _files(paths: Sequence[Path]) -> list[Path]:
-    """Each file once, with a folder's in the order of their names."""
-    files: dict[Path, Path] = {}
-    for path in paths:
-        inside = [path]
-        if path.is_dir():
-            visible = (file for file in path.iterdir() if not file.name.startswith((".", *LOCK_PREFIXES)))
-            inside = sorted(file for file in visible if file.suffix.lower() in SUFFIXES and file.is_file())
-            if not inside:
-                raise InputError(f"The folder {path} holds no file that ends in {', '.join(SUFFIXES)}.")
-        # A shell's *.xlsx takes in the lock file of an open workbook.
-        if len(paths) == 1 or not path.name.startswith(LOCK_PREFIXES):
-            files |= {file.resolve(): file for file in inside if file.resolve() not in files}
-    if not files:
-        raise InputError("Give at least one workbook or text file.")
-    return list(files.values())
 
 
 def _read_file(path: Path, name: str, settings: Settings, ledger: Ledger) -> tuple[list[Sheet], list[str]]:
     """Its tables, and the names of its sheets. The content tells the format, since exports misname theirs."""
     content = _content(path, name, ledger)
-    given, checksum = _given_headers(settings), hashlib.sha256(content).hexdigest()
+    given, checksum = given_headers(settings), hashlib.sha256(content).hexdigest()
     if content.startswith(WORKBOOK_SIGNATURES):
         from iolopt.intake.files.workbooks import read_workbook
 
@@ -159,13 +142,35 @@ def _unambiguous(name: str, tables: list[Sheet], settings: Settings) -> list[She
     titles = [table.source.sheet or "" for table in tables]
     if len(tables) == 1 or name_key(titles[0]) in map(name_key, settings.sheet):
         return tables
-    named = [{read_header(cells.header).name for cells in table.columns} for table in tables]
+    named = list(map(_names_in, tables))
     whole = [table for table, names in zip(tables, named, strict=True) if "al" in names and names & set(OUTCOME)]
     if len(whole) == 1 and sum("al" in names and "eye" in names for names in named) <= 1:
         return whole
     if not whole and sum("al" in names for names in named) == 1:
         return tables
-    raise InputError(
-        f"{name} has eyes on {len(tables)} sheets: {', '.join(titles)}. Choose one with {option('sheet')}, "
-        "or name several to read them together."
+    # Rows that two sheets share count once, and a sheet's name is tested like any unused column.
+    alike = len({tuple(cells.header for cells in table.columns) for table in tables}) == 1
+    every, each = {"sheet": titles}, tuple({"sheet": [title]} for title in titles)
+    raise Unanswered(
+        [
+            WhichSheets(
+                file=name, sheets=titles, proposal=every if alike else None, choices=each if alike else (*each, every)
+            )
+        ]
     )
+
+
+def _holds_eyes(table: Sheet, given: Collection[str]) -> bool:
+    headers = [cells.header for cells in table.columns]
+    return headers[:3] != OUR_OWN_TABLES and bool(known_names(headers, given) or _names_in(table) & {"al", "eye"})
+
+
+def _names_in(table: Sheet) -> set[str | None]:
+    """By the headers or, where no header is the axial length or the side, by the values."""
+    names = {read_header(cells.header).name for cells in table.columns}
+    unknown = [cells for cells in table.columns if not read_header(cells.header).known]
+    return names | {
+        name
+        for name, holds in (("al", holds_lengths), ("eye", holds_sides))
+        if name not in names and any(map(holds, unknown))
+    }

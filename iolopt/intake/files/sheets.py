@@ -1,5 +1,6 @@
 """Rows of raw cells as a table: its header is found, and its columns are coded."""
 
+import re
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from itertools import chain, count, islice, zip_longest
@@ -10,15 +11,19 @@ from numpy.typing import DTypeLike, NDArray
 
 from iolopt.arrays import Bools, Index, Ints
 from iolopt.eyes import Source
-from iolopt.intake.columns.headers import NUMERIC, is_band, read_header, unit_named
+from iolopt.intake.cells.numbers import UNREADABLE, number, refraction
+from iolopt.intake.columns.headers import is_band, read_header, unit_named
+from iolopt.intake.columns.known import NUMERIC
 from iolopt.intake.files.limits import check_limit
-from iolopt.intake.words import text, word_key
+from iolopt.intake.words import is_missing, text, word_key
 
 RawRow = Sequence[Any]
 
 ROWS_AT_ONCE = 500
 ROWS_ABOVE_HEADER = 100
-CLEAR_HEADER = 5  # with this many known columns, the search ends
+CLEAR_NAMES = 5  # with this many known columns, a row is the header
+CLEAR_HEADER = 10_000  # and has at least this score
+ROWS_BELOW = 12
 
 
 class Cells(NamedTuple):
@@ -27,6 +32,7 @@ class Cells(NamedTuple):
     header: str
     values: list[Any]
     codes: Ints
+    origin: bool = False  # it is no column of the table, but the name of its file, folder or sheet
 
     def parsed(self, parse: Callable[[Any], Any], kind: DTypeLike = float) -> NDArray[Any]:
         return np.array([parse(value) for value in self.values], dtype=kind)[self.codes]
@@ -40,9 +46,9 @@ class Cells(NamedTuple):
         codes = self.codes[index]
         held = np.bincount(codes, minlength=len(self.values)) > 0
         if held.all():
-            return Cells(self.header, self.values, codes)
+            return self._replace(codes=codes)
         values = [self.values[code] for code in np.flatnonzero(held).tolist()]
-        return Cells(self.header, values, (np.cumsum(held) - 1)[codes])
+        return self._replace(values=values, codes=(np.cumsum(held) - 1)[codes])
 
 
 class Sheet(NamedTuple):
@@ -59,7 +65,16 @@ class Sheet(NamedTuple):
         )
 
 
-def header_score(row: RawRow, given: Collection[str]) -> int:
+def find_column(sheet: Sheet, header: str) -> Cells | None:
+    """By its exact header, or else by one that differs only in case, spaces and punctuation."""
+    for same in (text, word_key):
+        matches = [cells for cells in sheet.columns if same(cells.header) == same(header) != ""]
+        if matches:
+            return matches[0]
+    return None
+
+
+def known_names(row: RawRow, given: Collection[str]) -> int:
     """How many columns this row names, or 0 where it could be a title or a patient's data.
 
     `given` holds the keys of the headers that the user named.
@@ -72,19 +87,52 @@ def header_score(row: RawRow, given: Collection[str]) -> int:
     headers = [read_header(cell) for cell in cells if not own or word_key(cell) not in own]
     names = {header.name or header.aside for header in headers if header.known}
     telling = own or names.intersection(NUMERIC) or names >= {"patient", "eye"}
-    return len(names) + len(own) if telling and len(names) + len(own) > 1 else 0
+    found = len(names) + len(own)
+    return found if telling and found > 1 and (found >= CLEAR_NAMES or not any(map(_is_data, cells))) else 0
 
 
-def find_header(top: Iterable[RawRow], given: Collection[str]) -> tuple[int, int]:
-    """The score and the position of the best header among the first rows."""
+def find_header(top: Sequence[RawRow], given: Collection[str]) -> tuple[int, int]:
+    """The score and the position of the best header among the first rows: by its names, or as words above numbers."""
     best = 0, 0
-    for position, row in enumerate(islice(top, ROWS_ABOVE_HEADER)):
-        score = header_score(row, given)
+    for position, row in enumerate(top[:ROWS_ABOVE_HEADER]):
+        score = known_names(row, given)
+        score += CLEAR_HEADER if score >= CLEAR_NAMES else _words_above_numbers(row, top[position + 1 :][:ROWS_BELOW])
         if score > best[0]:
             best = score, position
         elif best[0] >= CLEAR_HEADER:
             break
     return best
+
+
+def _is_data(cell: str) -> bool:
+    """A measure, a date or a long number, which shows that its row is a patient's and must never be quoted."""
+    return bool(re.match(r"[-+−]?\d+[.,]\d+ ?\w{0,3}$|\d{5,}$|\d{1,4}([-/. ])\w+\1\d{2,4}\b", cell))
+
+
+def _words_above_numbers(row: RawRow, below: Sequence[RawRow]) -> int:
+    cells = list(map(text, row))
+    filled = [cell for cell in cells if cell]
+    if (
+        len(filled) < 3
+        or any(map(_is_data, filled))
+        or 3 * sum(number(cell) != UNREADABLE for cell in filled) > len(filled)
+    ):
+        return 0
+    below = [other for other in below if list(other) != list(row)]
+    if len(filled) < 0.6 * max((sum(map(bool, map(text, other))) for other in below), default=0):
+        return 0
+    heading = set()
+    for cell, *column in zip_longest(cells, *below, fillvalue=""):
+        if any(map(str.isalpha, cell)) and cell in column:  # an entry, and no header
+            return 0
+        values = [refraction(own) for own in column]
+        if (
+            not is_missing(cell)
+            and refraction(cell) == UNREADABLE
+            and np.isfinite(values).sum() > np.isinf(values).sum()
+        ):
+            heading.add(cell)
+    return len(heading)
 
 
 def table_in(source: Source, rows: Iterable[RawRow], given: Collection[str]) -> Sheet | None:

@@ -1,6 +1,6 @@
 """Rows of a table that are no eyes: empty ones, repeated headers, summaries and footnotes."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 import numpy as np
 
@@ -8,23 +8,27 @@ from iolopt.arrays import Bools
 from iolopt.errors import InputError
 from iolopt.findings.data import RowsPassedOver
 from iolopt.intake.cells.numbers import number
-from iolopt.intake.columns.headers import NUMERIC, read_header, side_named
-from iolopt.intake.files.sheets import Cells, Sheet, header_score
+from iolopt.intake.columns.headers import read_header, side_named
+from iolopt.intake.columns.known import NUMERIC
+from iolopt.intake.files.sheets import Cells, Sheet, known_names
 from iolopt.intake.ledger import Ledger
 from iolopt.intake.vocabulary import CLOSING_WORDS, SUMMARY_WORDS
 from iolopt.intake.words import keys_of, plain, text, word_key
 
 MOST_CLOSING_ROWS = 30
+MOST_SUMMARIES = 5
 LONGEST_LABEL = 12
 
 
-def without_stray_rows(sheet: Sheet, ledger: Ledger) -> Sheet:
+def without_stray_rows(sheet: Sheet, given: Collection[str], ledger: Ledger) -> Sheet:
     filled = np.zeros(len(sheet.rows), dtype=bool)
     for cells in sorted(sheet.columns, key=lambda cells: len(cells.values)):
         if not filled.all():
             filled |= cells.filled()
     sheet = sheet.take(filled | sheet.overflowing)
-    measures = [cells for cells in sheet.columns if read_header(cells.header).name in NUMERIC]
+    measures = [
+        cells for cells in sheet.columns if read_header(cells.header).name in NUMERIC or word_key(cells.header) in given
+    ]
     stray = _repeated_headers(sheet, measures) | _summaries(sheet)
     _mark_closing_rows(sheet, measures, stray)
     if stray.any():
@@ -41,12 +45,16 @@ def _repeated_headers(sheet: Sheet, measures: Sequence[Cells]) -> Bools:
     repeated = np.zeros(len(sheet.rows), dtype=bool)
     if not measures:
         return repeated
+    header = measures[0].header
     named = measures[0].parsed(
-        lambda cell: isinstance(cell, str) and cell[:1].isalpha() and read_header(cell).known, bool
+        lambda cell: isinstance(cell, str) and cell[:1].isalpha() and (cell == header or read_header(cell).known), bool
     )
     for position in np.flatnonzero(named).tolist():
         row = _row(sheet, position)
-        if header_score(row, ()) <= 2:
+        if (
+            sum(cell == cells.header for cell, cells in zip(row, sheet.columns, strict=True)) <= 2
+            and known_names(row, ()) <= 2
+        ):
             continue
         for cell, cells in zip(row, sheet.columns, strict=True):
             if (
@@ -88,9 +96,14 @@ def _mark_closing_rows(sheet: Sheet, measures: Sequence[Cells], stray: Bools) ->
         rare = np.count_nonzero(cells.codes == cells.codes[position]) <= 2
         summary = rare and (word_key(label) in words or plain(label).partition(" ")[0] in keys_of(SUMMARY_WORDS))
         footnote = len(row) <= 2 and not any(cells is measure for _, cells in row[1:] for measure in measures)
-        if not (summary or (footnote and (" " in label or len(label) > LONGEST_LABEL))):
-            return
-        stray[position] = True
+        if summary or (footnote and (" " in label or len(label) > LONGEST_LABEL)):
+            stray[position] = True
+            continue
+        # Under an unknown label the numbers tell, and the rows below the means are summaries too.
+        for above in range(position, max(position - MOST_SUMMARIES, 0), -1):
+            if _holds_means(measures, above):
+                stray[above:] = True
+        return
 
 
 def _holds_means(measures: Sequence[Cells], position: int) -> bool:

@@ -5,7 +5,8 @@ import re
 import zipfile
 import zlib
 from collections.abc import Collection, Sequence
-from typing import IO
+from typing import IO, Any
+from xml.etree.ElementTree import ParseError, iterparse
 
 from python_calamine import (
     CalamineError,
@@ -23,6 +24,12 @@ from iolopt.intake.files.limits import check_limit
 from iolopt.intake.files.sheets import Sheet, table_in
 from iolopt.names import name_key
 
+Span = tuple[int, int, int]  # a merged cell's row, column and height
+
+NO_NUMBERS = frozenset({CellError, bool})
+# The record FILEPASS, straight after the one that opens an xls workbook or after WRITEPROTECT.
+XLS_PASSWORD = rb"(?s)\x09\x08\x10\x00\x00\x06\x05\x00.{12}(\x86\x00\x00\x00)?\x2f\x00"
+ODS_TABLE = "{urn:oasis:names:tc:opendocument:xmlns:table:1.0}"
 SCANNED_AT_ONCE = 2**20
 # Real workbooks unpack to 5 to 50 times their size.
 MOST_COMPRESSION = 300
@@ -35,7 +42,7 @@ def read_workbook(
     """The tables on the chosen sheets or, if it has none of those, on every visible one; and all sheets' names."""
     try:
         zipped = content.startswith(b"PK")
-        if not zipped and "EncryptedPackage".encode("utf-16-le") in content:
+        if not zipped and ("EncryptedPackage".encode("utf-16-le") in content or re.search(XLS_PASSWORD, content)):
             raise PasswordError
         # Looking for merged cells takes a second pass over an xlsx sheet.
         merged = _survey_archive(name, content) if zipped else True
@@ -46,10 +53,14 @@ def read_workbook(
             if sheet.visible == SheetVisibleEnum.Visible and sheet.typ == SheetTypeEnum.WorkSheet
         ]
         sheets = (workbook.get_sheet_by_name(title, load_merged_cells=merged) for title in titles)
-        tables = [_table(Source(name, sheet.name), sheet, given, merged) for sheet in sheets]
+        spans = _spans_in_ods(content) if zipped else {}
+        tables = [
+            _table(Source(name, sheet.name), sheet, given, _spans(sheet) if merged else spans.get(sheet.name, []))
+            for sheet in sheets
+        ]
     except PasswordError:
         raise InputError(f"{name} is protected by a password. Save a copy without one, and give that.") from None
-    except (CalamineError, zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError):
+    except (CalamineError, zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, ParseError):
         raise InputError(
             f"{name} is cut short, damaged or not a workbook. If it was still being copied, try again. Otherwise "
             "export it again, or save it as xlsx or CSV without a password."
@@ -57,23 +68,52 @@ def read_workbook(
     return [table for table in tables if table], workbook.sheet_names
 
 
-def _table(source: Source, sheet: CalamineSheet, given: Collection[str], merged: bool) -> Sheet | None:
+def _table(source: Source, sheet: CalamineSheet, given: Collection[str], spans: Sequence[Span]) -> Sheet | None:
     if sheet.start is None:
         return None
-    # An error is a missing value, which is not the same as an empty cell where a cylinder belongs.
     rows = (
-        ["#N/A" if isinstance(cell, CellError) else cell for cell in row] if CellError in set(map(type, row)) else row
+        row if NO_NUMBERS.isdisjoint(map(type, row)) else list(map(_as_text, row))
         for row in sheet.iter_rows(preserve_errors=True)
     )
     table = table_in(source, rows, given)
-    if table and len(table.rows) and merged:
-        # A cell that is merged downwards holds for each of its rows.
-        for (top, left), (bottom, _) in sheet.merged_cell_ranges:
+    # A cell that is merged downwards holds for each of its rows.
+    for top, left, height in spans:
+        if table and len(table.rows):
             first, column = top + 1 - table.rows[0], left - sheet.start[1]
             if 0 <= first < len(table.rows) and 0 <= column < len(table.columns):
                 codes = table.columns[column].codes
-                codes[first : first + bottom - top + 1] = codes[first]
+                codes[first : first + height] = codes[first]
     return table
+
+
+def _as_text(cell: Any) -> Any:
+    """FALSE would pass for 0. An error is a missing value, unlike an empty cell where a cylinder belongs."""
+    return "#N/A" if isinstance(cell, CellError) else str(cell) if isinstance(cell, bool) else cell
+
+
+def _spans(sheet: CalamineSheet) -> list[Span]:
+    return [(top, left, bottom - top + 1) for (top, left), (bottom, _) in sheet.merged_cell_ranges]
+
+
+def _spans_in_ods(content: bytes) -> dict[str, list[Span]]:
+    """By sheet. The library gives them for the other formats only."""
+    with zipfile.ZipFile(io.BytesIO(content)) as archive:
+        xml = archive.read("content.xml") if "content.xml" in archive.namelist() else b""
+    spans: dict[str, list[Span]] = {}
+    found: list[Span] = []
+    row = 0
+    for _, element in iterparse(io.BytesIO(xml)) if b"number-rows-spanned" in xml else ():
+        if element.tag == ODS_TABLE + "table-row":
+            column = 0
+            for cell in element:
+                if height := cell.get(ODS_TABLE + "number-rows-spanned"):
+                    found.append((row, column, int(height)))
+                column += int(cell.get(ODS_TABLE + "number-columns-repeated", 1))
+            row += int(element.get(ODS_TABLE + "number-rows-repeated", 1))
+            element.clear()
+        elif element.tag == ODS_TABLE + "table":
+            spans[element.get(ODS_TABLE + "name", "")], found, row = found, [], 0
+    return spans
 
 
 def _survey_archive(name: str, content: bytes) -> bool:

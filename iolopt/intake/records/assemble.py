@@ -8,15 +8,17 @@ import numpy as np
 
 from iolopt.arrays import Bools, Floats, factorise
 from iolopt.audience import option
-from iolopt.errors import InputError
 from iolopt.eyes import MEASURES, Eyes
 from iolopt.findings.data import KeratometerIndexUsed, RadiiPreferred, SumOfSegments, UnknownEyeCode
+from iolopt.findings.questions import WhichKeratometerIndex
+from iolopt.intake.interview import ask
 from iolopt.intake.ledger import MISSING, Ledger
 from iolopt.intake.records.store import LABEL, PREDICTION, SIDES, Records
 from iolopt.intake.vocabulary import SUM_OF_SEGMENTS
 from iolopt.names import name_key
 from iolopt.settings import Settings
 
+USUAL_INDICES = (1.3375, 1.332)
 INDEX_RANGE = (1.3, 1.4)
 # Up to this share of eyes may have K alone and no index. They are left out, and the run goes on.
 FEW_WITHOUT_INDEX = 0.05
@@ -90,11 +92,7 @@ def _radii(records: Records, settings: Settings, needed: bool, ledger: Ledger) -
         index = np.where(np.isnan(index), fallback, index)
     unknown = only_k & np.isnan(index)
     if needed and unknown.sum() > FEW_WITHOUT_INDEX * np.count_nonzero(only_k | ~np.isnan(r1)):
-        raise InputError(
-            "K values need the keratometer index of the device that measured them; the wrong one costs 0.5 D. "
-            f"Give {option('keratometer_index')}, or one for each device under 'biometers' in a "
-            "configuration. The usual values are 1.3375 and 1.332."
-        )
+        ask(WhichKeratometerIndex(choices=tuple({"keratometer_index": usual} for usual in USUAL_INDICES)))
     if needed:
         records.mark(MISSING, unknown, f"it has K values but no keratometer index (see {option('keratometer_index')})")
     if used := np.unique(index[only_k & ~unknown]).tolist():

@@ -8,21 +8,23 @@ import numpy as np
 from iolopt.arrays import Floats
 from iolopt.audience import option
 from iolopt.errors import InputError
+from iolopt.findings.questions import ContradictoryRefractions, naming
 from iolopt.formulas.optics import AQUEOUS, STROMA
 from iolopt.intake.cells import numbers
 from iolopt.intake.cells.numbers import UNREADABLE
-from iolopt.intake.columns.headers import POWER
+from iolopt.intake.columns.headers import PER_MILLIMETRE
 from iolopt.intake.columns.identify import FileColumn
+from iolopt.intake.columns.known import LENGTHS, POWER
+from iolopt.intake.columns.shapes import LARGEST_RADIUS
+from iolopt.intake.interview import ask
 from iolopt.intake.ledger import CONTRADICTORY
-from iolopt.intake.records.store import LABEL, Records
-from iolopt.intake.words import is_missing, text
+from iolopt.intake.records.store import LABEL, UNSIGNED, Records
+from iolopt.intake.words import is_missing, text, word_key
 from iolopt.names import named_rows
 from iolopt.settings import Settings
 
-PER_MILLIMETRE = {"µm": 1000, "cm": 0.1}
-LENGTHS = ("al", "acd", "aqd", "lt", "cct", "wtw", "rp1", "rp2", "r_back", "postop_acd", "elp_ml")
-LARGEST_RADIUS = 20  # and the smallest K
 RARE_UNIT = 0.1  # in fewer rows than this, a value of the other size is a slip and not another unit
+MOSTLY = 0.8
 LARGEST_ADDITION = 4
 ROUNDING = 0.26  # dioptres by which a recorded SEQ may differ from its sphere and cylinder
 
@@ -35,6 +37,7 @@ class Measures:
         self.units: dict[str, str] = {}
         self.remarks: dict[str, list[str]] = {}
         self.unused: set[str] = set()
+        self.unmeasured: dict[str, list[int]] = {}  # the rows whose 0 is no refraction
 
     def read(self) -> None:
         self._lengths()
@@ -138,7 +141,7 @@ class Measures:
                 self.records.fill("iol_power", np.where(models != "", powers, np.nan))
                 self.remark(column, "it holds the power too")
             self.records[LABEL + "lens"] = models
-        if "iol_cylinder" in self.columns and "iol_power" in self.records:
+        if "iol_power" in self.records:
             self._add_lens_cylinder(name)
 
     def _split(self, column: FileColumn) -> tuple[Any, Floats]:
@@ -149,20 +152,20 @@ class Measures:
         return np.array(models, dtype=object)[column.cells.codes], np.array(powers)[column.cells.codes]
 
     def _add_lens_cylinder(self, power: str | None) -> None:
-        column = self.columns["iol_cylinder"]
-        cylinder = self.values(column, "D", lambda cell: 0.0 if is_missing(cell) else numbers.cylinder(cell))
+        """From its own column, or from the cell of the power."""
+        if column := self.columns.get("iol_cylinder"):
+            cylinder = self.values(column, "D", lambda cell: 0.0 if is_missing(cell) else numbers.cylinder(cell))
+        else:
+            column = self.columns[power or "lens"]
+            cylinder = column.cells.parsed(lambda cell: numbers.split_lens_cylinder(cell)[1])
         meaning = {"iol_sphere": "sphere", "iol_equivalent": "equivalent"}.get(power or "", self.settings.toric_power)
-        if meaning == "sphere":
+        if meaning == "sphere" and cylinder.any():
             self.records["iol_power"] = self.records["iol_power"] + cylinder / 2
-            self.remark(column, "half of it was added to the lens's sphere")
+            self.remark(column, "half of the lens's cylinder was added to its sphere")
         elif meaning or not cylinder.any():
             self._set_aside(["iol_cylinder"], "the power is the spherical equivalent already")
         else:
-            raise InputError(
-                f"'{column.cells.header}' gives the lenses a cylinder, and their power could be the sphere or the "
-                f"spherical equivalent. Give {option('toric_power', 'sphere')} "
-                f"or {option('toric_power', 'equivalent')}."
-            )
+            self.records["iol_cylinder"] = cylinder
 
     def _outcome(self) -> None:
         subjective, automatic = self._refraction(""), self._refraction("auto_")
@@ -175,7 +178,7 @@ class Measures:
     def _refraction(self, kind: str) -> Floats | None:
         seq, sphere, cylinder = (self.columns.get(kind + name) for name in ("seq", "sphere", "cylinder"))
         parts = [f"{kind}sphere", f"{kind}cylinder"]
-        whole = self.values(seq, "D", numbers.refraction) if seq else None
+        whole = self._measured(seq, sphere) if seq else None
         given = whole is not None and not np.isnan(whole).all()
         if seq and given and (not (sphere and cylinder) or _after(seq) > _after(sphere)):
             self._set_aside(parts, f"'{seq.cells.header}' was read instead")
@@ -185,24 +188,48 @@ class Measures:
             return whole
         summed = self._sphere_and_cylinder(sphere, cylinder)
         if not seq or whole is None:
+            self._keep_if_unsigned(cylinder)
             return summed
         both = np.isfinite(whole) & np.isfinite(summed)
         differing = both & (np.abs(np.where(both, whole, 0) - np.where(both, summed, 0)) > ROUNDING)
         if 4 * differing.sum() > max(both.sum(), 4):
-            raise InputError(
-                f"'{seq.cells.header}' is not the spherical equivalent of '{sphere.cells.header}' and its cylinder, "
-                "and either could be the refraction after surgery. "
-                f"Give {option('columns', {kind + 'seq': seq.cells.header})} "
-                f"or {option('columns', {kind + 'sphere': sphere.cells.header})}."
-            )
+            headers = {"seq": seq.cells.header, "sphere": sphere.cells.header}
+            choices = tuple(naming(**{kind + name: header}) for name, header in headers.items())
+            ask(ContradictoryRefractions(seq=seq.cells.header, sphere=sphere.cells.header, choices=choices))
         self.records.mark(CONTRADICTORY, differing, "the SEQ does not match the sphere and cylinder")
         return np.where(np.isfinite(whole) | np.isnan(summed), whole, summed)
 
+    def _measured(self, seq: FileColumn, sphere: FileColumn | None) -> Floats:
+        """A formula for the SEQ gives 0 where the sphere is empty. Where SEQs are also typed, a 0 could be true."""
+        values = self._written(seq, numbers.refraction)
+        if sphere and sphere.cells.filled().any():
+            alone = ~sphere.cells.filled() & np.isfinite(values)
+            alone &= ~self.columns["cylinder"].cells.filled() if "cylinder" in self.columns else True
+            zeros = alone & (values == 0)
+            if zeros.sum() > MOSTLY * alone.sum():
+                self.unmeasured[seq.cells.header] = self.records["row"][zeros].tolist()
+                return np.where(zeros, np.nan, values)
+        return values
+
+    def _written(self, column: FileColumn, parse: Callable[[Any], float]) -> Floats:
+        """Cells that hold digits and cannot be read are outcomes that were measured, and lost."""
+        values = self.values(column, "D", parse)
+        if np.isinf(values).any():
+            digits = column.cells.parsed(lambda cell: any(map(str.isdigit, text(cell))), bool)
+            self.records["garbled"] = self.records.get("garbled", bool) | (digits & np.isinf(values))
+        return values
+
+    def _keep_if_unsigned(self, cylinder: FileColumn | None) -> None:
+        if cylinder and word_key(cylinder.cells.header) not in map(word_key, self.settings.sign):
+            values = cylinder.cells.parsed(numbers.cylinder)
+            if (values > 0).any() and not (values < 0).any():
+                self.records[UNSIGNED + cylinder.cells.header] = values
+
     def _sphere_and_cylinder(self, sphere: FileColumn, cylinder: FileColumn | None) -> Floats:
-        values = self.values(sphere, "D", numbers.refraction)
+        values = self._written(sphere, numbers.refraction)
         complete = sphere.cells.parsed(numbers.is_prescription, bool)
         if cylinder:
-            cylinders = self.values(cylinder, "D", numbers.cylinder)
+            cylinders = self._written(cylinder, numbers.cylinder)
             if not cylinder.cells.filled().any():
                 self.remark(cylinder, "it is empty, or holds formulas that were never calculated, and was taken as 0")
             written_twice = complete & (values != sphere.cells.parsed(numbers.number)) & (cylinders != 0)

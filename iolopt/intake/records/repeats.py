@@ -29,6 +29,8 @@ def resolve_repeats(records: Records, surgery: Dates | None, settings: Settings)
 
     `surgery` is each row's date of surgery, or None for eyes that have not been operated on.
     """
+    _keep_to_each_event(records)
+    _name_sides_of_parts(records)
     keys = _keys(records)
     if surgery is None:
         # Before surgery, an eye may be listed with each lens or target that is being considered.
@@ -72,9 +74,35 @@ def resolve_repeats(records: Records, surgery: Dates | None, settings: Settings)
     records.mark(REPEATED, positions[others], _reasons(rows, others, kept[eye[others]]))
 
 
+def _keep_to_each_event(records: Records) -> None:
+    """Where examination, surgery and follow-up each have a row, they may share the columns of refraction and date."""
+    if not all(name in records for name in ("al", "iol_power", "seq")):
+        return
+    al, power, outcome = (~np.isnan(records[name]) for name in ("al", "iol_power", "seq"))
+    if 2 * np.sum(power & ~al & ~outcome) > power.sum():
+        records["seq"] = np.where(al & ~power, np.nan, records["seq"])
+        if "surgery_date" in records and not np.isnat(records["surgery_date"][power]).all():
+            records["surgery_date"] = np.where(power, records["surgery_date"], np.datetime64("NaT", "D"))
+
+
+def _name_sides_of_parts(records: Records) -> None:
+    """An eye's biometry, surgery and refraction may each have a row, with its side in one of them or in none."""
+    if not all(name in records for name in ("patient", "al", "iol_power")) or not np.isnan(records["al"]).any():
+        return
+    patient, side = records["patient"] + 1, records.get("eye", np.intp)
+    al, power, outcome = (~np.isnan(records.get(name)) for name in ("al", "iol_power", "seq"))
+    lengths, powers, right, left, whole = (
+        np.bincount(patient, rows)[patient] for rows in (al, power, side == 0, side == 1, al & power & outcome)
+    )
+    parts = (patient > 0) & (lengths == 1) & (powers <= 1) & (right * left == 0) & (whole == 0)
+    records["parts"] = parts & (right + left == 0)
+    if "eye" in records:
+        records["eye"] = np.where(parts & (right + left > 0), left > 0, side)
+
+
 def _keys(records: Records) -> Ints:
     """Rows that do not name the eye repeat each other only if they are equal: for one patient, or in two files."""
-    keys = eye_keys(records)
+    keys = np.where(records.get("parts", bool), 2 * records.get("patient", np.intp), eye_keys(records))
     unnamed = np.flatnonzero(keys < 0)
     several_files = records["source"][0] != records["source"][-1]
     if len(unnamed) < 2 or "al" not in records or not ("patient" in records or several_files):

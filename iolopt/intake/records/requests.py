@@ -13,8 +13,8 @@ from iolopt.eyes import Eyes
 from iolopt.findings.data import NothingExcluded
 from iolopt.intake.cells.labels import aliases_of, patient_id, side_of
 from iolopt.intake.cells.numbers import lens_and_power, number
-from iolopt.intake.columns.identify import FileColumn, column_named
-from iolopt.intake.files.sheets import Cells, Sheet
+from iolopt.intake.columns.identify import HeadedSheet, column_named
+from iolopt.intake.files.sheets import Cells
 from iolopt.intake.ledger import BY_REQUEST, Ledger
 from iolopt.intake.records.store import Records
 from iolopt.intake.words import text
@@ -25,12 +25,12 @@ from iolopt.settings import Settings
 SHOWN = ("lens", "biometer", "surgeon", "eye", "sex", "row")
 
 
-def mark_requests(sheet: Sheet, columns: Sequence[FileColumn], records: Records, settings: Settings) -> None:
+def mark_requests(table: HeadedSheet, records: Records, settings: Settings) -> None:
     for name in settings.exclude:
-        if column := column_named(name, sheet, columns):
+        if column := column_named(name, table):
             _mark(records, name, column.header.name or "", column.cells, settings)
         elif name.casefold() == "row":
-            _mark(records, name, "row", _cells(sheet.rows.tolist()), settings)
+            _mark(records, name, "row", _cells(table.sheet.rows.tolist()), settings)
 
 
 def mark_requests_in_eyes(eyes: Eyes, records: Records, settings: Settings) -> None:

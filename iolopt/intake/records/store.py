@@ -9,14 +9,18 @@ from numpy.typing import NDArray
 from iolopt.arrays import Bools, Dates, Index, Objects
 from iolopt.errors import InputError
 from iolopt.findings.data import UnclearDates
+from iolopt.findings.questions import WhichDateOrder
+from iolopt.intake.interview import ask
 from iolopt.wording.data import unclear_dates
 
 Entries = NDArray[Any]
 
 BLANKS: dict[str, Any] = {"f": np.nan, "M": np.datetime64("NaT", "D"), "O": "", "i": -1, "b": False}
 SIDES = ("OD", "OS")
-# A column's name starts with one of these, or else it is a name of spellings.COLUMNS.
+# A column's name starts with one of these, or else it is a name of known.COLUMNS.
 LABEL, PREDICTION, VERDICT = "label:", "prediction:", "verdict:"
+# By header: the text of a column that could explain the errors, and cylinders that have no sign.
+UNUSED, UNSIGNED = "unused:", "unsigned:"
 
 
 class Records:
@@ -51,7 +55,10 @@ class Records:
     def dates(self, name: str, needed_for: str | None = None) -> Dates:
         """Ambiguous dates stop the run where they are needed, and are missing elsewhere."""
         if needed_for and name in self.doubts:
-            raise InputError(f"{unclear_dates(self.doubts[name])} They are needed {needed_for}.")
+            doubt = self.doubts[name]
+            if doubt.swapped:
+                raise InputError(f"{unclear_dates(doubt)} They are needed {needed_for}.")
+            ask(WhichDateOrder(column=doubt.column, choices=({"date_order": "dmy"}, {"date_order": "mdy"})))
         return self.get(name, "datetime64[D]")
 
     def fill(self, name: str, values: Entries) -> None:

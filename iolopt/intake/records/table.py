@@ -10,26 +10,32 @@ from iolopt.arrays import Bools, factorise
 from iolopt.audience import option
 from iolopt.errors import InputError
 from iolopt.eyes import MEASURES, Source
-from iolopt.findings.data import UnusablePredictions
+from iolopt.findings.data import UnusablePredictions, ZerosWithoutRefraction
+from iolopt.findings.questions import OutcomeCopied
 from iolopt.intake import vocabulary
 from iolopt.intake.cells import labels
-from iolopt.intake.cells.acuity import read_acuity
-from iolopt.intake.cells.dates import read_dates
-from iolopt.intake.cells.marks import MARKING, read_marks
+from iolopt.intake.cells.acuity import SCALES, read_acuity
+from iolopt.intake.cells.dates import days_at_visit, holds_dates, is_unreadable_date, read_dates
+from iolopt.intake.cells.marks import read_marks
 from iolopt.intake.cells.numbers import number, refraction
-from iolopt.intake.columns.headers import DATES, NUMERIC, OUTCOME, POWER, TIME_UNITS
-from iolopt.intake.columns.identify import FileColumn, column_named, find_column, identify, lens_models_in
-from iolopt.intake.files.sheets import Cells, Sheet
+from iolopt.intake.columns.headers import TIME_UNITS
+from iolopt.intake.columns.identify import FileColumn, HeadedSheet, column_named
+from iolopt.intake.columns.known import DATES, IDENTIFYING, MARKING, NUMERIC, OUTCOME, POWER
+from iolopt.intake.columns.shapes import MOST_ENTRIES, holds_codes, holds_words
+from iolopt.intake.files.sheets import Cells, find_column
+from iolopt.intake.interview import ask
 from iolopt.intake.ledger import CONTRADICTORY, MARKED, SHIFTED, ColumnRead, Ledger
 from iolopt.intake.records.measures import Measures
 from iolopt.intake.records.requests import mark_requests
-from iolopt.intake.records.store import LABEL, PREDICTION, SIDES, Records, stacked
+from iolopt.intake.records.store import LABEL, PREDICTION, SIDES, UNUSED, Records, stacked
+from iolopt.intake.rules.doubts import is_partly_copied
 from iolopt.intake.words import plain, text, word_key
+from iolopt.names import named_rows
 from iolopt.settings import Settings
 from iolopt.wording.columns import why_unused
 
-FEWEST_IDS = 20
 EYES_OF_ONE_PATIENT = 2
+FEW_DATES = 0.05
 FEWEST_COPIED, COPIED_SHARE = 15, 0.95
 
 
@@ -37,34 +43,25 @@ class FileTable(NamedTuple):
     source: Source
     records: Records  # whose `patient` is a position in `ids`
     ids: list[str]
-    lens_like: dict[str, set[str]]  # columns that were not read, with the lens models that they seem to name
 
 
-def read_table(sheet: Sheet, settings: Settings, outcomes: bool, ledger: Ledger) -> FileTable:
-    columns = identify(sheet, settings)
-    if sheet.overflowing.mean() > 0.5:
-        raise InputError(
-            f"The columns of {sheet.source} are shifted: most rows have more cells than the header. Look for a "
-            "missing header, or for commas within values. Export it with semicolons, or as a workbook."
-        )
+def read_table(table: HeadedSheet, settings: Settings, outcomes: bool, ledger: Ledger) -> FileTable:
+    sheet, columns = table
     shared = Records({"source": np.full(len(sheet.rows), sheet.source), "row": sheet.rows})
     shared.mark(SHIFTED, sheet.overflowing, "the row has more cells than the header, so its values may be shifted")
     ids = _read_patients(columns, shared)
-    mark_requests(sheet, columns, shared, settings)
-    _read_further(sheet, columns, shared, settings, ledger)
+    mark_requests(table, shared, settings)
+    _read_further(table, shared, settings, outcomes, ledger)
 
     sides = [
         side for side in SIDES if any(column.header.side == side for column in columns if column.header.name in NUMERIC)
     ]
     readers = [_read_side(columns, side, shared, settings, outcomes) for side in sides or [""]]
     _account(sheet.source, columns, readers, settings, ledger)
+    for header, rows in (item for reader in readers for item in reader.unmeasured.items()):
+        ledger.note(ZerosWithoutRefraction(source=str(sheet.source), column=header, rows=rows))
     records = _one_row_for_each_eye(columns, sides, readers) if sides else readers[0].records
-    lens_like = {
-        column.cells.header: models
-        for column in columns
-        if (models := lens_models_in(column)) and not _grouped_by(column, settings)
-    }
-    return FileTable(sheet.source, records, ids, lens_like)
+    return FileTable(sheet.source, records, ids)
 
 
 def _read_patients(columns: Sequence[FileColumn], records: Records) -> list[str]:
@@ -75,15 +72,14 @@ def _read_patients(columns: Sequence[FileColumn], records: Records) -> list[str]
         return list(map(labels.patient_id, own[0].values))
     if not any(column.header.name == "name" for column in columns):
         return []
-    parts = [column.cells.parsed(plain, object) for column in columns if column.header.name in vocabulary.IDENTIFYING]
+    parts = [column.cells.parsed(plain, object) for column in columns if column.header.name in IDENTIFYING]
     records["patient"], names = factorise(zip(*parts, strict=True))
     return [" ".join(name).strip() for name in names]
 
 
-def _read_further(
-    sheet: Sheet, columns: Sequence[FileColumn], records: Records, settings: Settings, ledger: Ledger
-) -> None:
+def _read_further(table: HeadedSheet, records: Records, settings: Settings, outcomes: bool, ledger: Ledger) -> None:
     """The columns that the user asked for."""
+    sheet = table.sheet
     for header in settings.predictions:
         if cells := find_column(sheet, header):
             values = cells.parsed(refraction)
@@ -93,8 +89,9 @@ def _read_further(
                 rows = sheet.rows[unusable].tolist()
                 ledger.note(UnusablePredictions(source=str(sheet.source), column=cells.header, rows=rows))
     for name in settings.group_by:
-        if column := column_named(name, sheet, columns):
-            if column.header.name in ("patient", *vocabulary.IDENTIFYING) or _identifies(column):
+        if column := column_named(name, table):
+            # Before surgery a file may hold a single eye, and its groups are those of an earlier run.
+            if (outcomes or column.header.name) and _identifies(column, records):
                 raise InputError(f"{option('group_by', name)} would show who the patients are. Choose another column.")
             records[LABEL + name] = column.cells.parsed(text, object)
             records.meanings[name] = column.header.name or ""
@@ -104,9 +101,25 @@ def _grouped_by(column: FileColumn, settings: Settings) -> bool:
     return word_key(column.cells.header) in map(word_key, settings.group_by)
 
 
-def _identifies(column: FileColumn) -> bool:
-    """A column that was not recognised, and has another value for nearly every patient."""
-    return not column.header.name and len(column.cells.values) > max(FEWEST_IDS, 0.45 * len(column.cells.codes))
+def _identifies(column: FileColumn, records: Records) -> bool:
+    """Most values of such a column are one patient's, or those of so few eyes that they could be."""
+    if column.header.name:
+        return column.header.name in ("patient", *IDENTIFYING)
+    codes = column.cells.codes
+    few = np.bincount(codes) <= EYES_OF_ONE_PATIENT
+    if "patient" in records:
+        few |= np.bincount(np.unique(np.column_stack([codes, records["patient"]]), axis=0)[:, 0]) == 1
+    return not column.cells.origin and bool(2 * few.sum() > len(few))
+
+
+def _could_explain_errors(column: FileColumn, settings: Settings) -> bool:
+    if column.header.name in ("history", "procedures"):
+        return True
+    unknown = column.free and not column.header.aside and not _grouped_by(column, settings)
+    few = len(column.cells.values) <= MOST_ENTRIES
+    return unknown and (
+        holds_codes(column.cells) if few else holds_words(column.cells) and not holds_dates(column.cells)
+    )
 
 
 def _read_side(
@@ -123,8 +136,11 @@ def _read_side(
     _blank_identifying_labels(columns, records)
     for column in own:
         if column.header.name in MARKING or column.header.name == "biometer":
-            reasons = read_marks(column.header.name, column.cells, column.header.condition)
+            reasons = read_marks(column.header.name, column.cells, column.header.condition, settings)
             records.mark(MARKED, reasons != "", reasons[reasons != ""])
+    for column in columns if outcomes else ():
+        if (not side or column.header.side in (None, side)) and _could_explain_errors(column, settings):
+            records[UNUSED + column.cells.header] = column.cells.parsed(lambda cell: text(cell).casefold(), object)
     for name, column in named.items():
         role = "seq" if name in OUTCOME else "iol_power" if name in POWER else LABEL + name if name == "lens" else name
         certainty = 2 if column.chosen else int(bool(column.header.qualifiers & {"after", "implanted"}))
@@ -151,14 +167,34 @@ def _read_descriptions(reader: Measures) -> None:
             records[name], doubt = read_dates(cells, settings.date_order)
             if doubt:
                 records.doubts[name] = doubt
+            elif np.isnat(records[name]).any():
+                _account_for_unreadable_dates(reader, name, column)
+        elif name == "visit" and "seq" in records:
+            records.fill("follow_up", cells.parsed(days_at_visit))
         elif name == "follow_up" and column.header.unit in TIME_UNITS:
-            records[name] = reader.values(column, column.header.unit) * TIME_UNITS[column.header.unit]
+            days = reader.values(column, column.header.unit) * TIME_UNITS[column.header.unit]
+            records[name] = np.where(np.isnan(days), records.get(name), days)
         elif name == "refraction_method":
             automatic = cells.parsed(lambda cell: _is_automatic(plain(cell)), bool)
             records["automatic"] = automatic | records.get("automatic", bool)
         elif name == "acuity" and settings.minimum_acuity:
-            scale = column.header.unit if column.header.unit in ("logmar", "decimal", "letters") else None
-            records[name], reader.units[cells.header] = read_acuity(cells, scale or settings.acuity_scale)
+            scale = column.header.unit if column.header.unit in SCALES else None
+            scales = reader.columns["acuity_scale"].cells if "acuity_scale" in reader.columns else None
+            records[name], reader.units[cells.header] = read_acuity(cells, scale or settings.acuity_scale, scales)
+
+
+def _account_for_unreadable_dates(reader: Measures, name: str, column: FileColumn) -> None:
+    """Those of a whole month can be lost to its name, so they stop a run that chooses eyes by them."""
+    unreadable = column.cells.parsed(is_unreadable_date, bool)
+    if unreadable.any():
+        rows = named_rows(reader.records["row"][unreadable].tolist())
+        reader.remark(column, f"no date could be read in {rows}")
+        chosen = reader.settings.since or reader.settings.until
+        if name == "surgery_date" and chosen and unreadable.sum() > max(FEW_DATES * len(unreadable), 2):
+            raise InputError(
+                f"'{column.cells.header}' holds no date that can be read in {rows}, and eyes are chosen by their "
+                "dates. Write them like 2025-03-31."
+            )
 
 
 def _blank_identifying_labels(columns: Sequence[FileColumn], records: Records) -> None:
@@ -183,13 +219,9 @@ def _check_not_copied(columns: Sequence[FileColumn], records: Records, settings:
             other = column.cells.parsed(refraction)
             both = known & np.isfinite(other)
             varied = len(set(other[both][:1000].tolist())) > 2
-            if varied and both.sum() >= FEWEST_COPIED and (records["seq"] == other)[both].mean() >= COPIED_SHARE:
-                raise InputError(
-                    f"The refraction after surgery is a copy of '{column.cells.header}', so it is a prediction or the "
-                    "refraction before surgery, and no measured outcome. Name the right column with "
-                    f"{option('columns', {'seq': 'HEADER'})}. "
-                    f"If the file is right, give {option('confirm', 'prediction')}."
-                )
+            whole = varied and both.sum() >= FEWEST_COPIED and (records["seq"] == other)[both].mean() >= COPIED_SHARE
+            if whole or is_partly_copied(records["seq"], other):
+                ask(OutcomeCopied(column=column.cells.header, choices=({"confirm": ["prediction"]},)))
 
 
 def _one_row_for_each_eye(columns: Sequence[FileColumn], sides: Sequence[str], readers: Sequence[Measures]) -> Records:
@@ -234,20 +266,20 @@ def _account(
         if (
             (not read and name not in MARKING)
             or any(header in reader.unused for reader in readers)
-            or name in vocabulary.IDENTIFYING
+            or name in IDENTIFYING
         ):
             name = None
         remarks = [remark for reader in readers for remark in reader.remarks.get(header, ())]
         note = "; ".join(dict.fromkeys(filter(None, [why_unused(column.header.aside, column.header.other), *remarks])))
         side = column.header.side if name and name != "eye" else None
-        if column.header.name in vocabulary.IDENTIFYING and identified_by_name:
+        if column.header.name in IDENTIFYING and identified_by_name:
             name, note = "patient", "only to tell patients apart"
         elif column.header.aside == "prediction":
             name, note = "prediction", ""
         elif not name and _grouped_by(column, settings):
             name = "group"
         unit = next((reader.units[header] for reader in readers if header in reader.units), None)
-        if name or note or not re.fullmatch(r"column \d+", header):
+        if name or (not column.cells.origin and (note or not re.fullmatch(r"column \d+", header))):
             shown = f"{name} ({side})" if side else name
             ledger.columns.append(
                 ColumnRead(source.file, source.sheet, header, shown, unit if name else None, note, name)

@@ -14,8 +14,10 @@ from iolopt.eyes import EQUIPMENT, MEASURES, Eyes, Measure
 from iolopt.findings.data import DistanceConverted, FollowUpUnknown, PeriodChosen
 from iolopt.intake import ledger as causes
 from iolopt.intake.cells.dates import chosen_day
+from iolopt.intake.interview import ask
 from iolopt.intake.ledger import Ledger
 from iolopt.intake.records.store import VERDICT, Records
+from iolopt.intake.rules.doubts import loss_question
 from iolopt.settings import Settings
 
 STANDARD_DISTANCE = 6.0
@@ -48,8 +50,13 @@ class Sieve:
         self.left[positions] = False
 
 
-def apply_rules(eyes: Eyes, records: Records, settings: Settings, needs: Sequence[str], ledger: Ledger) -> Eyes:
-    """`records` holds what the eyes themselves do not: earlier verdicts, acuity and the other dates."""
+def apply_rules(
+    eyes: Eyes, records: Records, settings: Settings, needs: Sequence[str], ledger: Ledger
+) -> tuple[Eyes, Bools]:
+    """The eyes that stay, and which rows they are.
+
+    `records` holds what the eyes themselves do not: earlier verdicts, acuity and the other dates.
+    """
     outcomes = "seq" in needs
     sieve = Sieve(eyes, records, ledger)
     ledger.rows, ledger.last_surgery = len(eyes), _newest(eyes.surgery_date)
@@ -61,6 +68,9 @@ def apply_rules(eyes: Eyes, records: Records, settings: Settings, needs: Sequenc
     _period(sieve, settings)
     for cause in (causes.SHIFTED, causes.MARKED, causes.CONTRADICTORY):
         sieve.remove_marked(cause)
+    if outcomes and ledger.columns:
+        known = np.isfinite(eyes.seq)
+        ask(*loss_question(eyes, records, sieve.left & ~known, sieve.left & known, settings))
     if outcomes and ledger.last_surgery:
         waited = (np.datetime64(ledger.last_surgery) - eyes.surgery_date) / np.timedelta64(7, "D")
         recent = waited <= min(settings.follow_up_weeks[1], Settings.follow_up_weeks[1])
@@ -75,7 +85,7 @@ def apply_rules(eyes: Eyes, records: Records, settings: Settings, needs: Sequenc
     if outcomes:
         _outcome_rules(sieve, settings)
         eyes = _at_standard_distance(eyes, settings, ledger)
-    return eyes.take(sieve.left)
+    return eyes.take(sieve.left), sieve.left
 
 
 def days_since_surgery(records: Records, surgery: Dates) -> Floats:
