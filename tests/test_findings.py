@@ -5,7 +5,7 @@ import json
 import pkgutil
 from importlib import import_module
 from types import UnionType
-from typing import Literal, Union, get_args, get_origin, get_type_hints
+from typing import Any, Literal, Union, get_args, get_origin, get_type_hints
 
 import jsonschema
 import pytest
@@ -25,7 +25,7 @@ KINDS = {
     for kind in vars(module).values()
     if isinstance(kind, type) and issubclass(kind, findings.Finding) and not kind.__subclasses__()
 }
-EXAMPLES = {int: 3, float: 0.5, str: "al", bool: True, datetime.date: datetime.date(2026, 1, 1)}
+EXAMPLES = {Any: "al", int: 3, float: 0.5, str: "al", bool: True, datetime.date: datetime.date(2026, 1, 1)}
 
 
 def example(hint):
@@ -35,7 +35,7 @@ def example(hint):
     if origin is dict:
         return {example(parts[0]): example(parts[1])}
     if origin in (list, tuple):
-        return origin(map(example, parts))
+        return origin(example(part) for part in parts if part is not ...)
     return parts[0] if origin is Literal else EXAMPLES[hint]
 
 

@@ -4,6 +4,7 @@ STUDIES = (
     "formulas",
     "solvers",
     "screening",
+    "reading",
     "intervals",
     "borrowing",
     "advice",

@@ -9,7 +9,7 @@ from iolopt.arrays import Floats, Ints, factorise, positions_by_code
 from iolopt.cohort.robust_fit import robust_sd
 from iolopt.cohort.screening import Judgement
 from iolopt.eyes import Eyes
-from iolopt.findings.questions import Question, SuspectData
+from iolopt.findings.questions import Question, SuspectData, Symptom
 from iolopt.intake.interview import ask
 from iolopt.intake.rules.doubts import is_partly_copied
 from iolopt.settings import Settings
@@ -54,7 +54,7 @@ def check_whole_file(eyes: Eyes, group: Ints, judged: Sequence[Judgement], setti
     ask(*questions.values())
 
 
-def _suspicions(eyes: Eyes, errors: Floats, freedom: Floats) -> Iterator[tuple[str, str, float | None]]:
+def _suspicions(eyes: Eyes, errors: Floats, freedom: Floats) -> Iterator[tuple[str, Symptom, float | None]]:
     """The name that confirms each, what was seen, and its figure.
 
     `errors` has a row for each formula, and `freedom` the share of each error that its fit could not absorb.

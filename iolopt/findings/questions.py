@@ -3,11 +3,22 @@
 None of them holds the text of a cell, which could be a patient's name.
 """
 
-from typing import Any, TypeAlias
+from typing import Any, Literal, TypeAlias
 
 from iolopt.findings import Note
 
 Answer: TypeAlias = dict[str, Any]  # settings, as a configuration has them
+Symptom: TypeAlias = Literal[
+    "swapped",
+    "target",
+    "some-targets",
+    "newest-zeros",
+    "unlikely-zeros",
+    "reversed",
+    "unsigned",
+    "scatter",
+    "prediction",
+]
 
 
 class Question(Note):
@@ -155,6 +166,6 @@ class OutcomeCopied(Question):
 
 
 class SuspectData(Question):
-    sign: str  # what was seen
+    sign: Symptom
     source: str | None  # where it is one file of several
     figure: float | None

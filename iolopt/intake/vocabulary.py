@@ -120,7 +120,7 @@ CONDITIONS = {
     "keratoconus": r"(k|c|ch|qu)erato[ck]on|\bectasia|\bkcn?\b|圆锥角膜|円錐角膜|кератоконус|원추각막|stozek rogowki",
     "a corneal graft": r"[kc]eratoplast|corneal (graft|transplant)|\b(dmek|dsaek|dsek|dalk|pkp)\b|角膜移植",
     "silicone oil": r"sili[ck]one? ?(oil|ol)|硅油",
-    "a lens outside the bag": r"sulcus|sulkus|\bac ?iol|sutured (iol|lens)|scleral fix|iris (claw|clip|fix)|睫状沟"
+    "a lens outside the bag": r"sulcus|sulku[sk]|\bac ?iol|sutured (iol|lens)|scleral fix|iris (claw|clip|fix)|睫状沟"
     r"|yamane|optic capture|glued iol|carlevale|artisan|\b(solco|surco|sulco)\b|嚢外|борозд|التلم|الثلم",
     "a complicated operation": r"\b[ck]ompli[ck]a[tcz]|\bpcr\b|(capsul\w+|pc) (rupture|tear)|vitreous loss|kapselruptur"
     r"|zonul\w+ (dialysis|dehisc)|dropped nucleus|ant(erior)? vit\w*|并发症|rupture capsul|r[ou]t+ura (de "
