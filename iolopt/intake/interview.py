@@ -68,7 +68,7 @@ def interview(read: Callable[[Settings, Ledger], Read], settings: Settings, ledg
                 settings = answered(settings, _meanwhile(question))
         if then or settings == before:
             break
-        ledger = Ledger(thorough=True)
+        ledger = Ledger(thorough=True, free_text=ledger.free_text)
     whole = Unanswered(sorted(questions, key=lambda question: not question.stops), then)
     whole.ledger = ledger
     raise whole

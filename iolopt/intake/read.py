@@ -136,6 +136,8 @@ def _read_records(headed: Sequence[HeadedSheet], settings: Settings, outcomes: b
         for table, order in zip(headed, shared_orders(sheets), strict=True)
     ]
     unnamed = [own for own, table in zip(headed, tables, strict=True) if LABEL + "lens" not in table.records]
+    if "lens" in settings.columns:  # then only further tables of operations can hide one
+        unnamed = [table for table in unnamed if table.supplies("iol_power") and table.supplies("seq")]
     if "lens" not in settings.pool and NO_COLUMN not in settings.columns.get("lens", ()):
         raise_or_note(lens_question(unnamed, settings, any_named=len(unnamed) < len(tables)), ledger)
     records = combine(tables, settings, outcomes, ledger)

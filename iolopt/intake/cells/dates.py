@@ -3,6 +3,7 @@
 import datetime
 import re
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from functools import lru_cache
 from typing import Any
 
@@ -118,6 +119,10 @@ def _readings(cell: Any) -> tuple[Day, Day]:
         day: Day = datetime.date(cell.year, cell.month, cell.day)
         return day, day
     written = text(cell)
+    if len(written) == len("2025-03-31") and written[4] == written[7] == "-":
+        with suppress(ValueError):
+            day = datetime.date.fromisoformat(written)
+            return day, day
     if found := re.match(r"(\d{4})[-/.年 ] ?(\d\d?)[-/.月 ] ?(\d\d?)(?!\d)|(\d{4})(\d\d)(\d\d)(?:$|[T .])", written):
         day = _day(*map(int, filter(None, found.groups())))
     elif found := re.match(r"(\d\d?)[-/. ] ?(\d\d?)[-/. ] ?(\d{4}|\d\d)(?!\d)", written):

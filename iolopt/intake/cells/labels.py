@@ -45,6 +45,8 @@ def number_patients(ids: Sequence[list[str]]) -> list[Ints]:
             pairs = zip(own, own_stems, strict=True)
             keys.append([name + suffix if stem and stem in clashing else stem for name, stem in pairs])
         ids = keys
+    elif ids and "" not in (distinct := set(ids[0])) and len(distinct) == len(ids[0]):
+        return [np.arange(len(distinct))]
     codes = factorise(["", *(name for own in ids for name in own)])[0][1:] - 1
     return np.split(codes, np.cumsum([len(own) for own in ids])[:-1])
 

@@ -128,7 +128,8 @@ def lens_and_power(cell: Any, whole_numbers: bool = False) -> tuple[str, float]:
 def split_lens_cylinder(cell: Any) -> tuple[str, float]:
     """'SN6AT3 21.5 cyl 1.5D' as the text without its cylinder, and that."""
     shown = text(cell)
-    found = re.search(LENS_CYLINDER, shown[:LONGEST_CELL].translate(SIGNS), re.IGNORECASE)
+    several = len(re.findall(r"\d+(?:[.,]\d+)?", shown[:LONGEST_CELL])) > 1
+    found = re.search(LENS_CYLINDER, shown[:LONGEST_CELL].translate(SIGNS), re.IGNORECASE) if several else None
     if not found:
         return shown, 0.0
     return f"{shown[: found.start()]} {shown[found.end() :]}".strip(" ,;:/()"), _float(found[1] or found[2] or found[3])

@@ -71,7 +71,7 @@ def _repeated_headers(sheet: Sheet, measures: Sequence[Cells]) -> Bools:
 
 def _summaries(sheet: Sheet) -> Bools:
     """Subtotals between the eyes, by a word in the first column."""
-    words = keys_of(SUMMARY_WORDS)
+    words = frozenset(keys_of(SUMMARY_WORDS))
     labelled = sheet.columns[0].parsed(lambda cell: isinstance(cell, str) and cell.strip(" :").lower() in words, bool)
     for position in np.flatnonzero(labelled).tolist():
         labelled[position] = not any(map(side_named, _row(sheet, position)))
