@@ -148,6 +148,8 @@ def _proposals() -> StudyResult:
         f"proposals are taken unchanged. Right is within {SAME} of the clean file's SRK/T constant for every lens.",
         ["Eyes", "Files", "Right", "Left as a question", f"Up to {FAR} off", f"Over {FAR} off"],
         rows,
+        "An ACD under such a header stays unused, so screening has fewer formulas and can leave out other "
+        "gross errors.",
         missed=missed,
     )
 

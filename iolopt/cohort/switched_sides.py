@@ -40,4 +40,4 @@ def switched_sides(eyes: Eyes, judged: Sequence[Judgement]) -> SidesLookSwitched
     found = (np.abs(difference) < TOGETHER * sd) & (gain > LEAST_GAIN)
     if found.sum() < max(1, LEAST_SHARE * len(paired)):
         return None
-    return SidesLookSwitched(pairs=np.column_stack([one.row[found], other.row[found]]).tolist())
+    return SidesLookSwitched(pairs=list(zip(one.row[found].tolist(), other.row[found].tolist(), strict=True)))

@@ -36,7 +36,7 @@ class ZerosWithoutRefraction(Assumption):
 
 
 class SidesLookSwitched(Finding):
-    pairs: list[list[int]]  # of rows
+    pairs: list[tuple[int, int]]  # of rows
 
 
 class FileIsOpen(Finding):

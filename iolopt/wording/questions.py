@@ -68,8 +68,8 @@ def stop_message(questions: Sequence[Question], then: str | None) -> str:
         lines.append(f"Also: {then}")
     if any(question.proposal for question in questions):
         lines.append(
-            "To take the proposals, run 'iolopt check' with --write-config FILE, read that file, and give it "
-            "with --config."
+            f"To take the proposals, run 'iolopt check' with {option('write_config', 'FILE')}, read that file, "
+            f"and give it with {option('config')}."
             if on_command_line()
             else "This error's 'questions' hold each proposal as settings."
         )
