@@ -146,7 +146,11 @@ def _in_context(columns: list[FileColumn]) -> list[FileColumn]:
     def meant(column: FileColumn, key: str) -> FileColumn:
         if from_biometer and column.header.name in REFRACTION and "after" not in column.header.qualifiers:
             return column.unused("before")
-        return FileColumn(column.cells, Header()) if lettered or (has_names and key in WEAK_IDS) else column
+        return (
+            FileColumn(column.cells, Header())
+            if (lettered and len(key) == 1) or (has_names and key in WEAK_IDS)
+            else column
+        )
 
     return list(map(meant, columns, keys))
 

@@ -168,7 +168,10 @@ def _explained(frame: EyeFrame, yardstick: Yardstick) -> list[list[Refraction]]:
     if not found and frame.shaped_like("acd", "acd", "aqd"):
         unrounded = [Refraction(own) for own in measured if yardstick.scatter(own.values) >= LEAST_IF_UNROUNDED]
         found = [[own] for own in unrounded if not in_steps(own.values, 0.125) and _is_outcome(own, yardstick)]
-    found = [rivals for rivals in found if _has_both_signs(rivals[0].column)] or found
+    # Quarters of one sign are a cylinder, unless nothing else fits.
+    found = [
+        own for own in found if _has_both_signs(own[0].column) or not in_steps(own[0].column.values, 0.25)
+    ] or found
     # A SEQ stands for its own sphere and cylinder.
     parts = {
         own.column: rivals[0].column for rivals in found if (own := _parts_of(Refraction(rivals[0].column), shaped))
