@@ -114,3 +114,9 @@ def test_a_constant_of_another_formula_is_named():
     run = iolopt("optimise", *exports("wrong-constant"), "--prediction", "Barrett", "--uses", "Barrett")
     assert "constant_used" in run.out
     assert "rows 2, 7, 12" in " ".join(run.out.split())
+
+
+def test_a_biometer_named_over_the_k_values_measured_the_length_too():
+    iolopt("check", *exports("italian"), *INDEX, "--write-config", "proposed.yaml")
+    found = fits(*exports("italian"), *INDEX, "-c", "proposed.yaml", formula="castrop")
+    assert found == fits(LAYOUTS / "italian" / "clean.csv", *INDEX, formula="castrop")

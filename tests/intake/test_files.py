@@ -57,6 +57,12 @@ def test_real_minus_signs_do_not_pass_for_another_encoding():
     assert eyes.side.tolist() == BASIC.eye.tolist()
 
 
+def test_a_few_western_signs_do_not_pass_for_another_script():
+    assert_same(as_text(rows_of(BASIC.assign(seq=BASIC.seq.astype(object).replace(0, "±0"))), encoding="cp1252"))
+    eyes = load(as_text(rows_of(BASIC.assign(**{"CCT (µm)": 540})), encoding="cp1252")).eyes
+    assert set(eyes.cct) == {0.54}
+
+
 def test_another_code_page_is_given():
     name = as_text(rows_of(BASIC.assign(lens="Линза")), encoding="cp1251")
     assert load(name, encoding="cp1251").groups[0].labels == {"lens": "Линза"}

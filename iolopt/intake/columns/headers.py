@@ -94,7 +94,8 @@ def _with_brackets(header: Header, inside: str) -> Header | None:
             header = header._replace(side=header.side or _sides()[word])
         elif (found := _spelt(f"seq{''.join(words[position:])}")) and found[0] == "seq":
             return header._replace(qualifiers=header.qualifiers | found[2])
-        elif header.name in (*NUMERIC, "lens", "acuity", "postop_acd"):
+        # A CCT's values show its unit, and its µ does not survive every change of encoding.
+        elif header.name in (*NUMERIC, "lens", "acuity", "postop_acd") and header.name != "cct":
             return header._replace(unknown_word=True)
     return header
 

@@ -16,6 +16,7 @@ from iolopt.intake.files.limits import check_limit
 from iolopt.intake.files.sheets import CLEAR_HEADER, ROWS_ABOVE_HEADER, Sheet, find_header, table_in
 
 ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "cp1252", "gb18030", "cp932", "cp1251"]
+WESTERN = "cp1252"
 DELIMITERS = ",;\t|"
 LONGEST_LINE = 100_000
 
@@ -24,9 +25,14 @@ def read_delimited(name: str, content: bytes, encoding: str | None, given: Colle
     """The table, if there is one, and the encoding that it was read in."""
     check_limit(name, "rows", content.count(b"\n") - ROWS_ABOVE_HEADER)
     if not encoding:
-        # The library takes a table of numbers with real minus signs for mess, though it has found it to be UTF-8.
+        # A table has too little text for the library to rank by: it takes real minus signs, ± and ° for other scripts.
         matches = from_bytes(content, cp_isolation=ENCODINGS, threshold=1)
-        encoding = min((match.encoding for match in matches), key="utf_8".__ne__, default=None)
+        best = min(
+            matches,
+            key=lambda it: (it.encoding != "utf_8", it.chaos, WESTERN not in it.could_be_from_charset),
+            default=None,
+        )
+        encoding = best.encoding if best else None
     if not encoding:
         raise InputError(
             f"{name} is neither a workbook nor text in a usual encoding. Give {option('encoding')}, as in cp1251."

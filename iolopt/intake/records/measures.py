@@ -1,5 +1,6 @@
 """The numbers of one table: biometry, lens and refraction, each in its own unit."""
 
+import re
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
@@ -19,7 +20,8 @@ from iolopt.intake.columns.shapes import LARGEST_RADIUS
 from iolopt.intake.interview import ask
 from iolopt.intake.ledger import CONTRADICTORY
 from iolopt.intake.records.store import LABEL, UNSIGNED, Records
-from iolopt.intake.words import is_missing, text, word_key
+from iolopt.intake.vocabulary import BIOMETER
+from iolopt.intake.words import is_missing, plain, text, word_key
 from iolopt.names import named_rows
 from iolopt.settings import Settings
 
@@ -81,7 +83,7 @@ class Measures:
             else:
                 values = values / PER_MILLIMETRE.get(unit, 1)
             records[name] = _zero_as_missing(values)
-        if "al" in self.columns and "segments" in self.columns["al"].header.qualifiers:
+        if "al" in self.columns and self._is_sum_of_segments():
             records["sum_of_segments"] = np.ones(len(records), dtype=bool)
         if "aqd" in records:
             self.remark(self.columns["aqd"], "with the CCT added, it stands in for a missing ACD")
@@ -90,6 +92,12 @@ class Measures:
             if power in self.columns:
                 values = _zero_as_missing(np.abs(self.values(self.columns[power], "D")))
                 records.fill(radius, np.where(values == UNREADABLE, np.nan, (STROMA - AQUEOUS) / values))
+
+    def _is_sum_of_segments(self) -> bool:
+        """A length whose header names no biometer is from the one that another header names."""
+        length = self.columns["al"]
+        telling = [length] if re.search(BIOMETER, plain(length.cells.header)) else self.columns.values()
+        return any("segments" in column.header.qualifiers for column in telling)
 
     def _cornea(self) -> None:
         """Radii and K are told apart by size, whatever the header says. The columns of radii come first."""
