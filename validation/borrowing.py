@@ -43,6 +43,7 @@ CASES = {
     "The only lens": (SAME_DESIGN, 0, (1.05, 1.05)),
 }
 NO_HARM = 1.05
+SMALLEST, SMALL_REPEATS = "The only lens, 24 eyes", 4
 
 
 def calibrations(eyes: Eyes, lens: str, biometer: str, **settings: Any) -> list[Calibration]:
@@ -172,7 +173,7 @@ def margins_hold(case: str, myopic: bool, seed: int) -> list[float]:
 MARGIN_CASES: dict[str, tuple[Callable[[bool, int], Eyes], Implant, Biometer]] = {
     "24 eyes beside 600": (partial(small_beside, SAME_DESIGN, 24, 600), SAME_DESIGN, CLASSIC),
     "24 eyes of another design beside 600": (partial(small_beside, OTHER_DESIGN, 24, 600), OTHER_DESIGN, CLASSIC),
-    "The only lens, 24 eyes": (partial(small_beside, SAME_DESIGN, 24, 0), SAME_DESIGN, CLASSIC),
+    SMALLEST: (partial(small_beside, SAME_DESIGN, 24, 0), SAME_DESIGN, CLASSIC),
     "The only lens, 300 eyes": (partial(small_beside, SAME_DESIGN, 300, 0), SAME_DESIGN, CLASSIC),
     "A lens with no eyes on the new biometer": (
         partial(_changed_biometer, replace(SAME_DESIGN, share=0.15, period=(0, 0.7))),
@@ -189,8 +190,9 @@ MARGIN_CASES: dict[str, tuple[Callable[[bool, int], Eyes], Implant, Biometer]] =
 def _margins() -> StudyResult:
     rows, missed = [], []
     for case in MARGIN_CASES:
+        clinics = MARGIN_CLINICS * (SMALL_REPEATS if case == SMALLEST else 1)
         runs = [
-            np.array(for_seeds(partial(margins_hold, case, myopic), MARGIN_CLINICS, FIRST_SEED))
+            np.array(for_seeds(partial(margins_hold, case, myopic), clinics, FIRST_SEED))
             for myopic in POPULATIONS.values()
         ]
         shares = 100 * np.nanmean(runs, axis=1).ravel()
@@ -198,8 +200,9 @@ def _margins() -> StudyResult:
         missed += [f"92 to 98 % ({case})"] * bool(shares.min() < 92 or shares.max() > 98)
     return StudyResult(
         "The margins of the recommended constants",
-        f"Traced truth, {MARGIN_CLINICS} clinics a cell: the share in which an average eye's prediction lies within "
-        "the 95 % margin of the one with the best constants. The target is 92 to 98 %. The new biometer gives a sum "
+        f"Traced truth, {MARGIN_CLINICS} clinics a cell, and {SMALL_REPEATS} times as many of the smallest: "
+        "the share in which an average eye's prediction lies within the 95 % margin of the one with the best "
+        "constants. The target is 92 to 98 %. The new biometer gives a sum "
         "of segments, and reads radii 0.02 mm flatter. Where it arrived with a new lens, it has 150 eyes of that lens "
         "and 25 of the workhorse.",
         [

@@ -12,6 +12,7 @@ from iolopt.calibration.causes import differing_biometers, differing_surgeons, l
 from iolopt.calibration.changes import YEAR, Break, Timeline, day_numbers, day_of, seasons
 from iolopt.calibration.episodes import Episode
 from iolopt.calibration.pools import Labels, Pool
+from iolopt.calibration.verdict import TYPICAL_VARIANCE
 from iolopt.elp.clinic import ClinicModel, Start
 from iolopt.findings.calibration import Drifted, SeasonalWave, ShiftEnded
 from iolopt.stats.change_point import SHORTEST_RUN
@@ -25,6 +26,8 @@ NARROWER_BY = 4.0
 UNLIKE_TODAY = 2.6
 # Patients. A fresher step may have been dated too early, since the search looks no closer to the end.
 FEWEST_SINCE = 2 * SHORTEST_RUN
+# Had the other lenses no step, their patients must have been enough to show that by this many standard errors.
+WOULD_SHOW, FEWEST_TO_SHOW = 2.7, 5
 
 
 @dataclass(eq=False)
@@ -124,7 +127,10 @@ def _steps(pool: Pool, own: Stretch, levels: list[float], unlike: list[bool]) ->
         finding = Drifted(
             since=day_of(since), dioptres=-levels[before - 1], p=own.p, shape="step", within=own.labels, cause=cause
         )
-        rows, settled = [row.astype(float) for row in past if row.any()], _settled(pool, own.members & (days >= since))
+        rows, settled = (
+            [row.astype(float) for row in past if row.any()],
+            _settled(pool, own.members & (days >= since), finding.dioptres),
+        )
         yield Episode(own.members, finding, rows, np.any(past, axis=0), settled)
     for index in range(before + 1, len(periods)):
         if unlike[index]:
@@ -135,7 +141,7 @@ def _steps(pool: Pool, own: Stretch, levels: list[float], unlike: list[bool]) ->
             yield Episode(own.members, ended, [periods[index].astype(float)], periods[index])
 
 
-def _settled(pool: Pool, since: Bools) -> Labels | None:
+def _settled(pool: Pool, since: Bools, dioptres: float) -> Labels | None:
     """A step that only one lens or one biometer has shown may be that one's alone."""
 
     def patients(own: Bools) -> int:
@@ -143,11 +149,11 @@ def _settled(pool: Pool, since: Bools) -> Labels | None:
 
     if patients(since) < FEWEST_SINCE:
         return None
-    labels = Labels()
+    labels, enough = Labels(), np.clip(WOULD_SHOW**2 * TYPICAL_VARIANCE / dioptres**2, FEWEST_TO_SHOW, SHORTEST_RUN)
     for kind in pool.parts:
         counts = [np.count_nonzero(since & pool.members(part)) for part in kind]
         largest = kind[int(np.argmax(counts))]
-        labels |= largest if patients(since & ~pool.members(largest)) < SHORTEST_RUN else {}
+        labels |= largest if patients(since & ~pool.members(largest)) < enough else {}
     return labels
 
 
