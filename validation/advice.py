@@ -33,6 +33,13 @@ OWN = [
     Calculator("haigis", PAPER_HAIGIS),
     Calculator("castrop", {"C": 0.31, "H": 0.25, "R": 0.3}),
 ]
+TRACED = {
+    "The only lens, 100 eyes": (SAME_DESIGN, 100, 0),
+    "100 eyes beside 600": (SAME_DESIGN, 100, 600),
+    "100 eyes of another design beside 600": (OTHER_DESIGN, 100, 600),
+    "The only lens, 24 eyes": (SAME_DESIGN, 24, 0),
+    "24 eyes of another design beside 600": (OTHER_DESIGN, 24, 600),
+}
 
 
 def off_by(calculator: Calculator, eyes: Eyes, dioptres: float) -> Calculator:
@@ -106,15 +113,8 @@ def wrong(clinic: TracedClinic, formula: str, dioptres: float) -> Calculator:
 
 
 def _traced_rates() -> StudyResult:
-    cases = {
-        "The only lens, 100 eyes": (SAME_DESIGN, 100, 0),
-        "100 eyes beside 600": (SAME_DESIGN, 100, 600),
-        "100 eyes of another design beside 600": (OTHER_DESIGN, 100, 600),
-        "The only lens, 24 eyes": (SAME_DESIGN, 24, 0),
-        "24 eyes of another design beside 600": (OTHER_DESIGN, 24, 600),
-    }
     rows, missed = [], []
-    for (name, case), (kind, myopic) in product(cases.items(), POPULATIONS.items()):
+    for (name, case), (kind, myopic) in product(TRACED.items(), POPULATIONS.items()):
         false, *found = 100 * np.mean(
             for_seeds(partial(hears_change, *case, myopic), TRACED_CLINICS, FIRST_SEED), axis=0
         )

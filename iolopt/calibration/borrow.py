@@ -62,7 +62,9 @@ class BorrowedProposal(Proposal):
         step = (self.constants - today)[slopes]
         distance = float(step @ np.linalg.solve(self.spread.covariance[np.ix_(slopes, slopes)], step))
         slopes_p = min(chi_square_p(distance, len(slopes)) / SLOPES_SHARE, 1)
-        return replace(super().against(today), offset=offset, slopes_p=slopes_p, own_eyes=self.recommended.eyes)
+        own, borrowed = self.recommended.eyes, self.recommended.borrowed
+        of_lens = own + (borrowed.same_lens if borrowed else 0)
+        return replace(super().against(today), offset=offset, slopes_p=slopes_p, own_eyes=own, lens_eyes=of_lens)
 
 
 def project(pool: Pool, model: ClinicModel, group: Group) -> Projection | None:

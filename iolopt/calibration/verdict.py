@@ -19,6 +19,8 @@ from iolopt.stats import metrics
 from iolopt.stats.patients import Estimate, mean_by_patient
 
 FEWEST_PATIENTS = 10
+# With fewer eyes of a lens, skewed errors pass a test too often, so a change must pass one twice as strict.
+SMALL_LENS = 40
 # Beyond this share, automatic refractions would pull the constants themselves.
 MOST_AUTOMATIC = 0.1
 # The least fall in the mean absolute error that is worth a change, at the default threshold.
@@ -44,6 +46,7 @@ class Contrast:
     offset: Estimate | None = None
     slopes_p: float = 0.0
     own_eyes: int = 0
+    lens_eyes: int = 0
 
 
 def reasons_to_withhold(eyes: Eyes, settings: Settings) -> list[Finding]:
@@ -85,11 +88,12 @@ def keep_or_change(contrast: Contrast, settings: Settings) -> tuple[Verdict, lis
         slopes_p = max(fall.p() / 2, contrast.slopes_p) if fall.value > 0 else 1.0
     # Where the error runs with axial length, even the best constant leaves an offset.
     removable = replace(mean, value=mean.value - float(errors_new.mean()))
-    if clear_offset and gains and size - abs(errors_new.mean()) >= threshold / 2 and removable.p() < chance:
+    worthwhile = clear_offset and gains and size - abs(errors_new.mean()) >= threshold / 2
+    if worthwhile and removable.p() < chance / (2 if (contrast.lens_eyes or len(eyes)) < SMALL_LENS else 1):
         return replace(keep, advice="change", because="offset", p=min(offset.p, slopes_p)), []
     if slopes_p < chance:
         return replace(keep, advice="change", because="slopes", p=slopes_p), []
-    if not clear_offset:
+    if worthwhile or not clear_offset:
         return replace(keep, because="small" if size < threshold else "chance"), []
     source = _source_of_offset(eyes, errors_now, threshold)
     return replace(keep, because="lengths" if source else "no-gain"), [source] if source else []

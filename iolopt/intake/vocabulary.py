@@ -54,10 +54,10 @@ UNITS = {
 }
 SIDES = {
     "OD": "od, r, re, ra, rt, right, right eye, rechts, rechtes auge, droit, oeil droit, derecho, 右, 右眼, "
-    "direito, destro, dx, dexter, dex, rechter, höger, høyre, højre, oikea, prawe, op, pravé, sağ, jobb, "
+    "direito, destro, dx, dexter, dex, o dxt, o dex, rechter, höger, høyre, højre, oikea, prawe, op, pravé, sağ, jobb, "
     "правый, 우안, hö, kanan, mp, phải, δο, δεξιός, اليمنى, يمين",
     "OS": "os, l, le, la, lt, og, oi, left, left eye, links, linkes auge, gauche, oeil gauche, izquierdo, 左, 左眼, "
-    "esquerdo, oe, sinistro, sx, sinister, sin, linker, vänster, venstre, vasen, lewe, ol, levé, sol, bal, "
+    "esquerdo, oe, sinistro, sx, sinister, sin, o sin, linker, vänster, venstre, vasen, lewe, ol, levé, sol, bal, "
     "левый, 좌안, vä, kiri, mt, trái, αο, αριστερός, اليسرى, يسار",
 }
 SEXES = {

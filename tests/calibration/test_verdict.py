@@ -49,6 +49,12 @@ def test_the_part_that_new_constants_remove_must_itself_be_beyond_chance(left, a
     assert verdict(errors(0.34, 1), errors(left, 0.9)).advice == advice
 
 
+@pytest.mark.parametrize(("p", "advice"), [(0.024, "change"), (0.026, "keep")])
+def test_a_change_for_under_40_eyes_needs_half_of_that(p, advice):
+    now, new = errors(stats.t.isf(p / 2, 37) / 37**0.5, 1)[:38], errors(0, 0.9)[:38]
+    assert keep_or_change(Contrast(Eyes.of(38), now, new, 0), Settings())[0].advice == advice
+
+
 def test_the_sentence_of_a_change_worked_by_hand():
     # The standard error is 0.24 / √39, and t is 2.023.
     assert said(errors(0.3, 0.24), np.tile([0.55, -0.15, -0.2, -0.2], 10)) == (
