@@ -181,6 +181,8 @@ def _scores(clinic: Clinic | TracedClinic, size: int, measured: bool, seed: int)
     with tempfile.TemporaryDirectory() as folder:
         model = run.save_model(Path(folder) / "model.json")
         predictions = predict(replace(new, seq=unknown, postop_acd=unknown, target=unknown), fitted=model).predictions
+    # Among so many eyes, one may have a value that is refused as impossible.
+    new = new.take(np.isin(new.row, [eye.row for eye in predictions]))
     return {
         result.formula: Score(
             floor=float(mae(new.seq - clinic.expected_refraction(new))) if isinstance(clinic, Clinic) else np.nan,
