@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from iolopt.arrays import Bools, Dates, Floats, Index, Ints, Objects
+from iolopt.arrays import Bools, Dates, Floats, Index, Ints, Objects, factorise
 
 
 @dataclass(frozen=True)
@@ -142,6 +142,11 @@ class Eyes:
             return {name: values[index] for name, values in column.items()}
 
         return Eyes(**{name: pick(column) for name, column in vars(self).items()})
+
+    def label_codes(self, columns: Sequence[str]) -> Ints:
+        """Equal for eyes that agree in all of these labels, as far as they have them."""
+        labels = [self.labels[name].tolist() for name in columns if name in self.labels]
+        return factorise(zip(*labels, strict=True))[0] if labels else np.zeros(len(self), dtype=np.intp)
 
     def patient_codes(self) -> Ints:
         """Each eye's patient, numbered from 0 without gaps."""

@@ -99,15 +99,9 @@ class Calibrator:
 
         found: list[list[Calibration]] = []
         for situation, own in zip(situations, fits, strict=True):
-            projection = _projection(pool, borrows.model, situation) if borrows else None
-            found.append(
-                [
-                    calibrate_formula(
-                        fit, situation, projection if borrows and _gains(fit.formula, pool, borrows) else None
-                    )
-                    for fit in own
-                ]
-            )
+            gaining = [fit for fit in own if borrows and _gains(fit.formula, pool, borrows)]
+            projection = _projection(pool, borrows.model, situation) if borrows and gaining else None
+            found.append([calibrate_formula(fit, situation, projection if fit in gaining else None) for fit in own])
         for header in settings.predictions:
             columns = [ColumnOfGroup(header, one, best_fit(own)) for one, own in zip(situations, fits, strict=True)]
             for own_found, calibration in zip(found, _of_column(columns, pool, borrows), strict=True):
@@ -135,12 +129,14 @@ class Calibrator:
         return Situation(group, holds, findings, unsettled, drift, practice, out_of_use, shares_lens, self.settings)
 
 
-def _gains(formula: Formula | None, pool: Pool, history: History) -> bool:
-    """One constant of a lone group has nothing to borrow, and nothing is known of a user's own formula's shape."""
-    alone = len(pool.groups) == 1 and not history.times
-    return (
-        not alone if formula is None else isinstance(formula, LensFormula) and (len(formula.constants) > 1 or not alone)
-    )
+def _gains(formula: Formula, pool: Pool, history: History) -> bool:
+    """Nothing is known of the shape of a user's own formula."""
+    return isinstance(formula, LensFormula) and (len(formula.constants) > 1 or _one_constant_gains(pool, history))
+
+
+def _one_constant_gains(pool: Pool, history: History) -> bool:
+    """A lone group in which nothing has changed has no other eyes to borrow from."""
+    return len(pool.groups) > 1 or bool(history.times)
 
 
 def _projection(pool: Pool, model: ClinicModel, situation: Situation) -> Projection | None:
@@ -160,7 +156,7 @@ def _of_column(columns: Sequence[ColumnOfGroup], pool: Pool, history: History | 
     ]
     known = [origin for origin in known if not np.isnan(origin.today)]
     model, common = None, known[0].today if known else np.nan
-    if known and history and _gains(None, pool, history):
+    if known and history and _one_constant_gains(pool, history):
         eyes = Eyes.stacked([column.as_made_with(known[0].name, common) for column in columns[: len(pool.groups)]])
         model = (
             pool.learn(column_start(header), history.times, eyes) if eyes.has(["seq"]).sum() >= FEWEST_EYES else None

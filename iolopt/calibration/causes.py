@@ -83,7 +83,7 @@ def differing_biometers(pool: Pool, model: ClinicModel, threshold: float) -> Ite
     """Each against the oldest, for the same lens and the same readings."""
     if len(pool.biometers) < 2:
         return
-    days, members = day_numbers(pool.eyes), [pool.members({"biometer": name or ""}) for name in pool.biometers]
+    days, members = pool.days, [pool.members({"biometer": name or ""}) for name in pool.biometers]
     oldest = int(np.argmin([np.nan_to_num(days[own], nan=np.inf).min() for own in members]))
     chosen = spread_sample(model.eyes, np.arange(len(model.eyes)), MOST_COMPARED)
     eyes, of = model.eyes.take(chosen), model.of.take(chosen)

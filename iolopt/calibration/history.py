@@ -9,7 +9,7 @@ import numpy as np
 
 from iolopt.arrays import Bools, Floats
 from iolopt.calibration.causes import differing_biometers, differing_surgeons, likely_cause
-from iolopt.calibration.changes import YEAR, Break, Timeline, day_numbers, day_of, seasons
+from iolopt.calibration.changes import YEAR, Break, Timeline, day_of, seasons
 from iolopt.calibration.episodes import Episode
 from iolopt.calibration.pools import Labels, Pool
 from iolopt.calibration.verdict import TYPICAL_VARIANCE
@@ -59,7 +59,7 @@ class History(NamedTuple):
 
 def find_history(pool: Pool, start: Start, threshold: float, share: float) -> History:
     """`share` is the pool's, of DRIFT_LEVEL."""
-    days, stretches = day_numbers(pool.eyes), _stretches(pool, share)
+    days, stretches = pool.days, _stretches(pool, share)
     model, likeliest = pool.learn(start, []), None
     times: list[Floats] = []
     for _ in range(MOST_SEARCHES):
@@ -99,7 +99,7 @@ def _stretches(pool: Pool, share: float) -> list[Stretch]:
 def _episodes(
     pool: Pool, stretches: Sequence[Stretch], model: ClinicModel, times: list[Floats], threshold: float
 ) -> Iterator[Episode]:
-    days, errors = day_numbers(pool.eyes), model.errors(pool.eyes, pool.circumstances(times))
+    days, errors = pool.days, model.errors(pool.eyes, pool.circumstances(times))
     weights, covariance = model.weights_of("time")
     cuts = np.cumsum([len(own.breaks) for own in stretches])
     for own, levels, sds in zip(
@@ -118,7 +118,7 @@ def _episodes(
 
 def _steps(pool: Pool, own: Stretch, levels: list[float], unlike: list[bool]) -> Iterator[Episode]:
     """The periods before the first that is like today lie before a drift. Any later one is a shift that has ended."""
-    days = day_numbers(pool.eyes)
+    days = pool.days
     periods, before = own.periods(days), [*unlike, False].index(False)
     if before:
         since = own.breaks[before - 1]
@@ -127,10 +127,8 @@ def _steps(pool: Pool, own: Stretch, levels: list[float], unlike: list[bool]) ->
         finding = Drifted(
             since=day_of(since), dioptres=-levels[before - 1], p=own.p, shape="step", within=own.labels, cause=cause
         )
-        rows, settled = (
-            [row.astype(float) for row in past if row.any()],
-            _settled(pool, own.members & (days >= since), finding.dioptres),
-        )
+        rows = [row.astype(float) for row in past if row.any()]
+        settled = _settled(pool, own.members & (days >= since), finding.dioptres)
         yield Episode(own.members, finding, rows, np.any(past, axis=0), settled)
     for index in range(before + 1, len(periods)):
         if unlike[index]:

@@ -12,6 +12,7 @@ from iolopt.arrays import Bools, Floats
 from iolopt.calibration.calibration import Band, Calibration
 from iolopt.calibration.fit import FEWEST_EYES
 from iolopt.calibration.verdict import FEWEST_PATIENTS
+from iolopt.cohort.groups import shared_labels
 from iolopt.eyes import Eyes
 from iolopt.findings import Finding
 from iolopt.findings.calibration import FormulaMisses
@@ -65,9 +66,7 @@ def _bands(
     if (pooled := _pooled(leads)) is None:
         return [], []
     (eyes, errors), formula = pooled, leads[0].formula
-    shared = {
-        column: value for column, value in leads[0].group.items() if all(one.group[column] == value for one in leads)
-    }
+    shared = shared_labels([one.fit.group for one in leads])
     ranges = [(measure, *ends) for measure, edges in EDGES.items() for ends in pairwise([None, *edges, None])]
     bands, findings = list[Band](), list[Finding]()
     # Long eyes have deep chambers. What an aim for their length mends is not said a second time.

@@ -12,7 +12,7 @@ from iolopt.calibration.changes import day_numbers
 from iolopt.calibration.fit import FEWEST_EYES, near_zero_power
 from iolopt.calibration.staff import Staff
 from iolopt.calibration.verdict import reasons_to_withhold
-from iolopt.cohort.groups import Group
+from iolopt.cohort.groups import Group, shared_labels
 from iolopt.cohort.lengths import unusual_range
 from iolopt.elp.clinic import Circumstances, ClinicModel, Start, learn_clinic
 from iolopt.eyes import Eyes
@@ -46,6 +46,10 @@ class Pool:
         return np.repeat(np.arange(len(self.groups)), [len(group.eyes) for group in self.groups])
 
     @cached_property
+    def days(self) -> Floats:
+        return day_numbers(self.eyes)
+
+    @cached_property
     def lenses(self) -> list[Labels]:
         return list({tuple(lens.values()): lens for group in self.groups for lens in [lens_of(group.labels)]}.values())
 
@@ -57,13 +61,11 @@ class Pool:
     def staff(self) -> Staff:
         named = "surgeon" in self.eyes.labels and "surgeon" not in self.groups[0].labels
         names = self.eyes.labels["surgeon"] if named else np.full(len(self.eyes), "", dtype=object)
-        return Staff(names, day_numbers(self.eyes))
+        return Staff(names, self.days)
 
     @cached_property
     def labels(self) -> Labels:
-        """Those that all its groups share."""
-        first, *others = (group.labels for group in self.groups)
-        return {column: value for column, value in first.items() if all(own[column] == value for own in others)}
+        return shared_labels(self.groups)
 
     @cached_property
     def parts(self) -> list[list[Labels]]:

@@ -61,16 +61,11 @@ def reasons_to_withhold(eyes: Eyes, settings: Settings) -> list[Finding]:
 
 def keep_or_change(contrast: Contrast, settings: Settings) -> tuple[Verdict, list[Finding]]:
     counted = _counted(contrast.eyes, settings)
-    eyes, errors_now, errors_new = (
-        contrast.eyes.take(counted),
-        contrast.errors_now[counted],
-        contrast.errors_new[counted],
-    )
+    eyes = contrast.eyes.take(counted)
+    errors_now, errors_new = contrast.errors_now[counted], contrast.errors_new[counted]
     patient, threshold, chance = eyes.patient_codes(), settings.advice.threshold, 1 - settings.level
-    mean, behind = (
-        contrast.offset or mean_by_patient(errors_now, patient),
-        contrast.own_eyes if contrast.offset else len(eyes),
-    )
+    mean = contrast.offset or mean_by_patient(errors_now, patient)
+    behind = contrast.own_eyes if contrast.offset else len(eyes)
     offset = Offset(mean.value, mean.interval(settings.level), mean.p(), behind, bool(contrast.offset))
     gain = ExpectedGain(
         *(float(metrics.mae(errors)) for errors in (errors_now, errors_new)),

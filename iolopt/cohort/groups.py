@@ -1,5 +1,6 @@
 """Eyes that share their constants."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from iolopt.arrays import factorise, positions_by_code
@@ -25,3 +26,8 @@ def split_into_groups(eyes: Eyes, settings: Settings) -> list[Group]:
         for key, positions in zip(keys, positions_by_code(codes), strict=True)
     ]
     return sorted(groups, key=lambda group: (-len(group.eyes), list(group.labels.values())))
+
+
+def shared_labels(groups: Sequence[Group]) -> dict[str, str]:
+    first, *others = (group.labels for group in groups)
+    return {column: value for column, value in first.items() if all(own[column] == value for own in others)}

@@ -6,7 +6,6 @@ from typing import Generic, TypeVar
 
 import numpy as np
 
-from iolopt.arrays import factorise
 from iolopt.audience import option
 from iolopt.cohort.groups import Group, split_into_groups
 from iolopt.cohort.screening import Judgement, gross_errors, judgements
@@ -106,8 +105,7 @@ def _screened(eyes: Eyes, settings: Settings, ledger: Ledger) -> Eyes:
     from_table = bool(ledger.columns)
     if settings.keep_gross_errors and not from_table:
         return eyes
-    apart = [eyes.labels[name].tolist() for name in EQUIPMENT if name in eyes.labels]
-    group = factorise(zip(*apart, strict=True))[0] if apart else np.zeros(len(eyes), dtype=np.intp)
+    group = eyes.label_codes(EQUIPMENT)
     judged: Iterable[Judgement] = judgements(eyes, group)
     if from_table:
         judged = list(judged)

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from iolopt.arrays import Floats, Ints, factorise
+from iolopt.arrays import Floats, Ints
 from iolopt.eyes import EQUIPMENT, Eyes
 from iolopt.formulas.srkt import SRKT
 
@@ -28,9 +28,7 @@ class Yardstick:
 
     @classmethod
     def of(cls, eyes: Eyes, apart: Sequence[str] = EQUIPMENT, also: Sequence[Floats] = ()) -> "Yardstick":
-        labels = [eyes.labels[name].tolist() for name in apart if name in eyes.labels]
-        group = factorise(zip(*labels, strict=True))[0] if labels else np.zeros(len(eyes), dtype=np.intp)
-        return cls(eyes.al, eyes.r, eyes.iol_power, [eyes.acd, *also], group)
+        return cls(eyes.al, eyes.r, eyes.iol_power, [eyes.acd, *also], eyes.label_codes(apart))
 
     def errors(self, outcome: Floats, trends: bool = True) -> Floats:
         """NaN where the eye lacks a value."""

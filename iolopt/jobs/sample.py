@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from iolopt.errors import InputError
 from iolopt.eyes import Eyes
@@ -49,7 +50,7 @@ def sample(
 
 def clinic_exports(eyes: Eyes, seed: int) -> list[dict[str, list[Any]]]:
     """As a biometer and a records system would give them. The newest eyes have no refraction yet."""
-    patients = np.array([f"SYN{number + 1:05d}" for number in eyes.patient.tolist()])
+    patients = _patient_ids(eyes)
     cylinder = -0.5 * np.random.default_rng(seed).integers(0, 4, len(eyes))
     seen = eyes.surgery_date + WEEKS_TO_REFRACTION <= eyes.surgery_date.max()
     outcome = {
@@ -87,7 +88,7 @@ def sheet_columns(eyes: Eyes) -> dict[str, list[Any]]:
     back_astigmatism = ((eyes.r1 - eyes.r2) / 4 + 0.1).round(2)
     measures = {name: eyes.measure(name) for name in ("al", "cct", "acd", "lt", "wtw", "r1", "r2")}
     columns = {
-        "patient": np.array([f"SYN{number + 1:05d}" for number in eyes.patient.tolist()]),
+        "patient": _patient_ids(eyes),
         "eye": eyes.side,
         "sex": np.where(eyes.female == 1, "F", "M"),
         "surgery_date": eyes.surgery_date,
@@ -101,6 +102,10 @@ def sheet_columns(eyes: Eyes) -> dict[str, list[Any]]:
         **eyes.predictions,
     }
     return {name: values.tolist() for name, values in columns.items()}
+
+
+def _patient_ids(eyes: Eyes) -> NDArray[np.str_]:
+    return np.array([f"SYN{number + 1:05d}" for number in eyes.patient.tolist()])
 
 
 def write_columns(path: Path, columns: dict[str, list[Any]]) -> None:

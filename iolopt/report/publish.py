@@ -17,8 +17,8 @@ from pathlib import Path
 from filelock import FileLock
 
 from iolopt.errors import InputError
+from iolopt.intake.files.folders import MANIFEST
 
-MANIFEST = ".iolopt-files.json"
 LOCK = ".iolopt-lock"
 STAGING = ".iolopt-new-"
 REPLACED = ".iolopt-old"

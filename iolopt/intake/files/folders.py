@@ -15,7 +15,7 @@ SUFFIXES = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods", ".csv", ".tsv", ".txt")
 # Printouts are often named after their patients, so they are only counted.
 DOCUMENTS = (".pdf", ".doc", ".docx", ".rtf", ".jpg", ".jpeg", ".png", ".tif", ".tiff", ".bmp", ".dcm")
 LOCK_PREFIXES = ("~$", ".~lock.")
-OUR_MANIFEST = ".iolopt-files.json"
+MANIFEST = ".iolopt-files.json"
 
 
 def files_in(paths: Sequence[Path], settings: Settings, ledger: Ledger) -> dict[Path, str]:
@@ -65,6 +65,6 @@ def _walk(folder: Path, above: tuple[Path, ...] = ()) -> Iterator[Path]:
 
 def _our_files(folder: Path) -> set[str]:
     try:
-        return set(json.loads((folder / OUR_MANIFEST).read_bytes()))
+        return set(json.loads((folder / MANIFEST).read_bytes()))
     except (OSError, ValueError, TypeError):
         return set()

@@ -149,7 +149,7 @@ def _unambiguous(name: str, tables: list[Sheet], settings: Settings) -> list[She
     if not whole and sum("al" in names for names in named) == 1:
         return tables
     # Rows that two sheets share count once, and a sheet's name is tested like any unused column.
-    alike = len({tuple(cells.header for cells in table.columns) for table in tables}) == 1
+    alike = len({table.headers for table in tables}) == 1
     every, each = {"sheet": titles}, tuple({"sheet": [title]} for title in titles)
     raise Unanswered(
         [

@@ -57,6 +57,10 @@ class Sheet(NamedTuple):
     rows: Ints  # as the user sees them
     overflowing: Bools  # the row of a text file has more cells than the header
 
+    @property
+    def headers(self) -> tuple[str, ...]:
+        return tuple(cells.header for cells in self.columns)
+
     def take(self, index: Bools) -> "Sheet":
         if index.all():
             return self

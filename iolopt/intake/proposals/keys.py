@@ -19,7 +19,7 @@ FEWEST_IDS = 5
 
 def key_questions(tables: Sequence[HeadedSheet], settings: Settings) -> list[Question]:
     """The sides come first, since they show which repeated values are a patient's two eyes."""
-    joined = len({tuple(cells.header for cells in table.sheet.columns) for table in tables}) > 1
+    joined = len({table.sheet.headers for table in tables}) > 1
     wanted = [name for name in ("eye", "patient") if NO_COLUMN not in settings.columns.get(name, ())]
     questions: list[Question] = []
     for table in tables:
@@ -63,11 +63,10 @@ def _ids(column: FileColumn) -> set[str]:
 
 def _shared_ids(table: HeadedSheet, tables: Sequence[HeadedSheet]) -> list[FileColumn]:
     """The column that shares most of its values with a table of another kind. Rows' running numbers come last."""
-    headers = [cells.header for cells in table.sheet.columns]
     others = [
         _ids(column)
         for other in tables
-        if [cells.header for cells in other.sheet.columns] != headers
+        if other.sheet.headers != table.sheet.headers
         for column in other.named("patient") or _could_be_ids(other)
     ]
 

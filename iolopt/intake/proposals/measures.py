@@ -66,7 +66,9 @@ def _about(name: str, tables: Sequence[HeadedSheet], frame: EyeFrame, absent: bo
         doubted = _in_doubt(table, name)
         if doubted or covered[eyes].mean() < STRANDED:
             alike = [
-                own for other, own in zip(tables, frame.eyes_of, strict=True) if _headers(other) == _headers(table)
+                own
+                for other, own in zip(tables, frame.eyes_of, strict=True)
+                if other.sheet.headers == table.sheet.headers
             ]
             question = FINDERS[name](frame.take(np.unique(np.concatenate(alike))))
             # A biometer's export has many eyes that were never operated on, and rightly has no outcome for them.
@@ -87,7 +89,3 @@ def not_found(name: str, tables: Sequence[HeadedSheet]) -> Question:
         ],
         unused=list(dict.fromkeys(column.cells.header for column in columns if not column.header.name)),
     )
-
-
-def _headers(table: HeadedSheet) -> list[str]:
-    return [cells.header for cells in table.sheet.columns]
