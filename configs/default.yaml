@@ -102,6 +102,6 @@ elp:
   folds: 5                   # by patient
   test_share:                # such as 0.2: one split in place of the folds
   one_eye_per_patient: false # among the held-out eyes
-  score_fallback: true       # a held-out eye outside the training ranges gets the formula, as in predict
+  score_fallback: true       # a held-out eye's inputs are held within the training ranges, as in predict
   inputs: [astigmatism, acd, lt, cct, wtw, back_ratio, sex, elp_ml]  # beside AL and the corneal radius
   learning_curve: true       # learn again from a quarter and a half of the patients

@@ -5,6 +5,6 @@ formulas: [holladay1, srkt, hofferq, haigis]
 elp:
   test_share: 0.2            # one split by patient: 80 % train, 20 % test
   one_eye_per_patient: true  # in the test set
-  score_fallback: false      # every test eye gets the arm itself, also outside the training ranges
+  score_fallback: false      # the arms extrapolate beyond the training ranges
   inputs: [astigmatism, acd, lt, cct, wtw, sex, elp_ml]  # with AL and mean K; no back radii
 advice: {borrow: false}      # each lens by itself, as in the paper

@@ -20,8 +20,11 @@ def predicted(name):
     ], expected
 
 
-def test_a_stored_model_predicts_as_when_it_was_saved():
-    pd.testing.assert_frame_equal(*predicted("model"), rtol=0, atol=1e-7)
+def test_a_stored_model_predicts_within_its_ranges_as_when_it_was_saved():
+    found, expected = predicted("model")
+    within = expected.row != 3  # that eye's WTW is 14 mm
+    pd.testing.assert_frame_equal(found[within], expected[within], rtol=0, atol=1e-7)
+    assert list(found.arm[~within]) == list(found.arm[expected.row == 2])
 
 
 def test_a_stored_report_predicts_with_its_recommended_constants():

@@ -13,6 +13,7 @@ STUDIES = (
     "alarms",
     "paired_tests",
     "learning",
+    "own_formula",
     "papers",
 )
 

@@ -17,7 +17,8 @@ from iolopt.fitting.problem import Problem
 from iolopt.formulas import DEFAULT_FORMULAS
 from iolopt.formulas.haigis import HAIGIS
 from iolopt.formulas.model import LensModel
-from iolopt.jobs.elp_ml import LearningResult, elp_ml
+from iolopt.jobs.elp_ml import elp_ml
+from iolopt.jobs.elp_ml.results import LearningResult
 from iolopt.jobs.predict import predict
 from iolopt.simulation import PAPER_HAIGIS, Calculator, Clinic, anatomical_position
 from iolopt.simulation.traced import TracedClinic
@@ -112,7 +113,7 @@ def _gentle_truth() -> StudyResult:
         f"Simulated: a thick-cornea eye whose lens position is gently curved in the biometry. For each size, {CLINICS} "
         f"clinics run `elp-ml` with and without `postop_acd`, and `predict` uses each model.json on {NEW_EYES:,} new "
         "eyes. The gap is the MAE of the optimised formula less the noise floor, which is the MAE of the truth itself. "
-        "The shares are of that gap, and include eyes and clinics that fall back to the formula. The published arm is "
+        "The shares are of that gap, and include clinics that keep the formula. The published arm is "
         "`formula_ml_lr`.",
         [
             *("Eyes", "Formula", "Formula's MAE", "Noise floor"),
@@ -176,7 +177,8 @@ def _cohorts(clinic: Clinic | TracedClinic, size: int, seed: int) -> tuple[Eyes,
 
 def _scores(clinic: Clinic | TracedClinic, size: int, measured: bool, seed: int) -> dict[str, Score]:
     past, new = _cohorts(clinic, size, seed)
-    run = elp_ml(past if measured else replace(past, postop_acd=np.full(size, np.nan)), elp=NO_CURVE)
+    past = past if measured else replace(past, postop_acd=np.full(size, np.nan))
+    run = elp_ml(past, formulas=[formula.name for formula in DEFAULT_FORMULAS], elp=NO_CURVE)
     unknown = np.full(NEW_EYES, np.nan)
     with tempfile.TemporaryDirectory() as folder:
         model = run.save_model(Path(folder) / "model.json")
@@ -197,7 +199,7 @@ def _scores(clinic: Clinic | TracedClinic, size: int, measured: bool, seed: int)
 
 def _arm_mae(result: LearningResult, arm: ArmName, new: Eyes) -> float:
     assert result.trial
-    return float(mae(result.trial.model.errors(arm, new, fall_back=True)))
+    return float(mae(result.trial.model.errors(arm, new, within_spans=True)))
 
 
 def _linear_mae(clinic: Clinic, size: int, seed: int) -> float:

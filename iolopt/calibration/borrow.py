@@ -84,12 +84,8 @@ def project(pool: Pool, model: ClinicModel, group: Group) -> Projection | None:
         ]
     )
     same_biometer = eyes.take(here)
-    each = np.ones(len(chosen), dtype=np.intp)
-    surgeons = pool.surgeons_today(lens)[:, None] * each
-    today = Circumstances(
-        lens * each, biometer * each, pairing * each, surgeons, np.zeros((len(of.times), len(chosen)))
-    )
-    moved = replace(eyes.take(chosen), sum_of_segments=each * same_biometer.sum_of_segments.mean() > 0.5)
+    today = Circumstances.today((lens, biometer, pairing), pool.surgeons_today(lens), len(of.times), len(chosen))
+    moved = replace(eyes.take(chosen), sum_of_segments=np.full(len(chosen), same_biometer.sum_of_segments.mean() > 0.5))
     if (theirs := others[chosen]).any():
         # Another lens's power would leave the eye far from its target, where the formulas' optics differ.
         start, rows = model.design(moved, today)

@@ -18,6 +18,7 @@ from iolopt.calibration.pools import PLENTY, Pool, form_pools
 from iolopt.calibration.practice import Practice, find_practice
 from iolopt.calibration.published import calibrate_formula
 from iolopt.calibration.situation import Situation
+from iolopt.calibration.to_predict import with_own_formulas, with_track_records
 from iolopt.calibration.undisclosed import ColumnOfGroup, calibrate_column, column_start
 from iolopt.cohort.groups import Group
 from iolopt.cohort.load import SURGERY, AnyFormula, Cohort
@@ -32,10 +33,13 @@ from iolopt.settings import Settings
 from iolopt.stats.metrics import rms
 
 
-def calibrate(cohort: Cohort[AnyFormula], settings: Settings, untried: bool = False) -> list[Calibration]:
+def calibrate(
+    cohort: Cohort[AnyFormula], settings: Settings, to_predict: bool = False, own_formula: bool = False
+) -> list[Calibration]:
     """For each group in turn: the cohort's formulas, and then the undisclosed ones.
 
-    With `untried`, there follow the lenses and biometers in use that have constants and no eyes together.
+    With `to_predict` they have track records, and there follow the lenses and biometers in use that have constants
+    and no eyes together.
     """
     if unplaced := spread_over_lenses(cohort.eyes, settings):
         cohort.ledger.note(unplaced)
@@ -45,7 +49,8 @@ def calibrate(cohort: Cohort[AnyFormula], settings: Settings, untried: bool = Fa
         Group(group.labels, eyes) for group in cohort.groups if len(eyes := group.eyes.take(group.eyes.has(SURGERY)))
     ]
     run = Calibrator(cohort.formulas, retired(cohort.ledger, settings), groups, settings)
-    found = [one for pool in track("Lenses", form_pools(groups, settings)) for one in run.of_pool(pool, untried)]
+    pools = track("Lenses", form_pools(groups, settings))
+    found = [one for pool in pools for one in run.of_pool(pool, to_predict, own_formula)]
     place = {tuple(group.labels.values()): position for position, group in enumerate(groups)}
     return sorted(found, key=lambda one: place.get(tuple(one.group.values()), len(place)))
 
@@ -77,7 +82,7 @@ class Calibrator:
             checks = [check for check in practice.checks if cause_of(check) not in (None, "another constant")]
             self.unexplained[group.labels.get("biometer")] += checks
 
-    def of_pool(self, pool: Pool, untried: bool) -> list[Calibration]:
+    def of_pool(self, pool: Pool, to_predict: bool, own_formula: bool) -> list[Calibration]:
         settings, history = self.settings, None
         if len(pool.eyes) >= FEWEST_EYES:
             start = anatomical(settings.castrop.settled_for(pool.eyes))
@@ -86,7 +91,7 @@ class Calibrator:
         borrows = (
             history if settings.advice.borrow and (settings.objective, settings.solver) == ("rms", "auto") else None
         )
-        extra = [group for group in pool.untried() if not self._out_of_use(group)] if untried and borrows else []
+        extra = [group for group in pool.untried() if not self._out_of_use(group)] if to_predict and borrows else []
         for group in extra:
             self.practices[group] = self._practice(
                 group, pool.eyes.take(pool.members({"biometer": group.labels["biometer"]}))
@@ -106,7 +111,9 @@ class Calibrator:
             columns = [ColumnOfGroup(header, one, best_fit(own)) for one, own in zip(situations, fits, strict=True)]
             for own_found, calibration in zip(found, _of_column(columns, pool, borrows), strict=True):
                 own_found += [calibration] if calibration else []
-        return with_misses([one for own in found for one in own if one.recommended or not one.untried], settings)
+        every = with_misses([one for own in found for one in own if one.recommended or not one.untried], settings)
+        every = with_track_records(every, settings.level) if to_predict else every
+        return with_own_formulas(every, pool, history, settings) if own_formula and history else every
 
     def _practice(self, group: Group, like: Eyes) -> tuple[list[Formula], Practice]:
         formulas = [

@@ -1,12 +1,15 @@
 """All that is known of one group's constants for one formula."""
 
 from dataclasses import dataclass, field
-from typing import Literal
 
+from iolopt.arrays import Bools, Floats
+from iolopt.calibration.bands import BandMeasure
 from iolopt.calibration.calculator_check import CalculatorCheck
 from iolopt.calibration.drift import Drift
 from iolopt.calibration.fit import Fit
 from iolopt.calibration.recommendation import Recommendation
+from iolopt.calibration.track_record import TrackRecord
+from iolopt.elp.clinic_formula import ClinicFormula
 from iolopt.findings import Finding, Note
 from iolopt.findings.calibration import OnAdvice, OutOfUse
 from iolopt.findings.verdict import Verdict
@@ -29,6 +32,14 @@ class Undisclosed:
     constant: str
     mm_per_unit: float  # assumed
     shift: Shift | None
+    predictions: Floats  # for all the group's eyes: as today's constant would have made them, where that is known
+
+
+@dataclass(frozen=True)
+class OwnFormula:
+    formula: ClinicFormula
+    ranges: dict[str, tuple[float, float]]
+    track_record: TrackRecord | None
 
 
 @dataclass(frozen=True)
@@ -37,7 +48,7 @@ class Band:
 
     group: dict[str, str]
     formula: str
-    measure: Literal["al", "k", "acd"]
+    measure: BandMeasure
     low: float | None
     high: float | None
     eyes: int
@@ -50,6 +61,7 @@ class Calibration:
     fit: Fit[Formula]  # to all the group's eyes
     basis: Fit[Formula]  # to those that hold today: none from before a drift, or from a shift that has ended
     scope: Fit[Formula]  # to the eyes that the constants to enter were fitted for
+    holds: Bools  # which of the group's eyes those of `basis` were chosen from
     drift: Drift | None
     leads: bool  # the clinic plans with it, so it alone can raise an alarm
     today: dict[str, float] | None
@@ -61,6 +73,8 @@ class Calibration:
     bands: list[Band] = field(default_factory=list)  # the leading formula's errors, over its biometer's lenses
     checks: list[CalculatorCheck] = field(default_factory=list)
     undisclosed: Undisclosed | None = None  # for a column of predictions, whose fit is a shift of the lens
+    track_record: TrackRecord | None = None
+    own_formula: OwnFormula | None = None  # the same for each of a group's calibrations
 
     @property
     def group(self) -> dict[str, str]:

@@ -3,26 +3,18 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from itertools import pairwise
-from typing import Literal
 
 import numpy as np
 
-from iolopt.arrays import Bools, Floats
+from iolopt.arrays import Floats
+from iolopt.calibration.bands import MATTERS, EyeKind, errors_by_kind
 from iolopt.calibration.calibration import Band, Calibration
-from iolopt.calibration.fit import FEWEST_EYES
-from iolopt.calibration.verdict import FEWEST_PATIENTS
 from iolopt.cohort.groups import shared_labels
 from iolopt.eyes import Eyes
 from iolopt.findings import Finding
 from iolopt.findings.calibration import FormulaMisses
 from iolopt.settings import Settings
 from iolopt.stats.metrics import rms
-from iolopt.stats.patients import mean_by_patient
-
-EDGES: dict[Literal["al", "k", "acd"], tuple[float, ...]] = {"al": (22, 25, 27), "k": (42, 46), "acd": (2.75, 3.6)}
-MATTERS = 0.25  # D
-FEWEST_IN_BAND = 5  # patients
 
 
 def with_misses(calibrations: Sequence[Calibration], settings: Settings) -> list[Calibration]:
@@ -67,41 +59,27 @@ def _bands(
         return [], []
     (eyes, errors), formula = pooled, leads[0].formula
     shared = shared_labels([one.fit.group for one in leads])
-    ranges = [(measure, *ends) for measure, edges in EDGES.items() for ends in pairwise([None, *edges, None])]
     bands, findings = list[Band](), list[Finding]()
-    # Long eyes have deep chambers. What an aim for their length mends is not said a second time.
-    unmended = errors.copy()
-    for measure, low, high in ranges:
-        own = in_band(eyes, measure, low, high)
-        people, patient = np.unique(eyes.patient[own], return_inverse=True)
-        if len(people) < FEWEST_IN_BAND:
-            continue
-        mean = mean_by_patient(errors[own], patient)
-        band = Band(shared, formula, measure, low, high, len(patient), mean.value, mean.interval(settings.level))
+    for kind, count, mean, missed, aim in errors_by_kind(eyes, errors, eyes.patient_codes(), settings.level):
+        band = Band(
+            shared, formula, kind.measure, kind.low, kind.high, count, mean.value, mean.interval(settings.level)
+        )
         bands.append(band)
-        both = mean, mean_by_patient(unmended[own], patient)
-        if all(abs(one.value) >= MATTERS and one.p() < (1 - settings.level) / len(ranges) for one in both):
-            better = min(_holding(others, band, float(rms(errors[own]))), default=(0, None))[1]
-            aim = measure == "al" and band.eyes >= FEWEST_EYES and len(people) >= FEWEST_PATIENTS
-            unmended[own] -= aim * mean.value
+        if missed:
+            better = min(_holding(others, kind, band, float(rms(errors[kind.among(eyes)]))), default=(0, None))[1]
             facts = {name: fact for name, fact in vars(band).items() if name != "group"}
             findings.append(FormulaMisses(**facts, aim=aim, holds=better))
     return bands, findings
 
 
-def _holding(others: Sequence[Calibration], band: Band, to_beat: float) -> Iterator[tuple[float, str]]:
+def _holding(others: Sequence[Calibration], kind: EyeKind, band: Band, to_beat: float) -> Iterator[tuple[float, str]]:
     """Each formula that has no such error in these eyes and does better there, with its rms error."""
     for formula in dict.fromkeys(one.formula for one in others):
         if pooled := _pooled([one for one in others if one.formula == formula]):
-            errors = pooled[1][in_band(pooled[0], band.measure, band.low, band.high)]
+            errors = pooled[1][kind.among(pooled[0])]
             if (
                 len(errors) >= 0.9 * band.eyes
                 and abs(errors.mean()) < min(MATTERS, abs(band.dioptres) / 2)
                 and rms(errors) < to_beat
             ):
                 yield float(rms(errors)), formula
-
-
-def in_band(eyes: Eyes, measure: str, low: float | None, high: float | None) -> Bools:
-    values = eyes.measure(measure).round(6)
-    return (values > (low or -np.inf)) & (values <= (high or np.inf))

@@ -46,6 +46,7 @@ def calibrate_formula(fit: Fit[Formula], situation: Situation, projection: Proje
         fit=fit,
         basis=basis,
         scope=proposal.fit if proposal else basis,
+        holds=situation.holds,
         drift=situation.drift,
         leads=leads,
         today=today,

@@ -2,18 +2,20 @@
 
 import hashlib
 import json
+from collections.abc import Collection
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any, Literal, TypedDict
+from typing import Any, TypedDict
 
 from iolopt.calibration.calibration import Calibration
 from iolopt.calibration.fit import Fit
+from iolopt.calibration.track_record import TrackRecord
 from iolopt.elp.arms import Arm, ArmName
+from iolopt.elp.clinic_formula import ClinicFormula
 from iolopt.elp.inputs import spans_of
 from iolopt.errors import InputError
 from iolopt.findings.calibration import FormulaMisses
-from iolopt.findings.jobs import FormulaMissed
-from iolopt.formulas import FORMULAS
+from iolopt.formulas import CLINIC, FORMULAS
 from iolopt.formulas.cornea import Cornea
 from iolopt.plain import plain
 from iolopt.version import __version__
@@ -45,10 +47,9 @@ class StoredResult:
     cornea: Cornea | None
     sum_of_segments: bool
     learned: Learned | None = None
-
-    @property
-    def misses(self) -> list[FormulaMissed]:
-        return []
+    clinic: ClinicFormula | None = None  # for the formula of that name, which has no constants
+    track_record: TrackRecord | None = None
+    follow: bool = False  # it is the one of its group to plan with
 
 
 @dataclass(frozen=True)
@@ -58,14 +59,13 @@ class Adopted:
 
 @dataclass(frozen=True)
 class ReportedFinding:
-    """With the facts of the one kind that bears on single eyes."""
-
     code: str
-    measure: Literal["al", "k", "acd"] = "al"
-    low: float | None = None
-    high: float | None = None
-    dioptres: float = 0.0
-    holds: str | None = None
+
+
+@dataclass(frozen=True)
+class ReportedLead:
+    group: dict[str, str]
+    formula: str
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -75,21 +75,12 @@ class ReportedResult(StoredResult):
     recommended: Adopted | None
     findings: list[ReportedFinding] = field(default_factory=list)
 
-    @property
-    def misses(self) -> list[FormulaMissed]:
-        return [
-            FormulaMissed(
-                formula=self.formula, measure=it.measure, low=it.low, high=it.high, dioptres=it.dioptres, holds=it.holds
-            )
-            for it in self.findings
-            if it.code == FormulaMisses.code
-        ]
-
-    def to_use(self) -> StoredResult:
+    def to_use(self, leads: Collection[tuple[str, ...]]) -> StoredResult:
         constants = self.recommended.constants if self.recommended else None
         # An aim in the report is for the constants that it advised, which may be today's.
         aims = {flag for flag, it in zip(self.flags, self.findings, strict=False) if it.code == FormulaMisses.code}
-        return replace(self, constants=constants, rounded=constants, flags=[it for it in self.flags if it not in aims])
+        flags, follow = [it for it in self.flags if it not in aims], (self.formula, *self.group.values()) in leads
+        return replace(self, constants=constants, rounded=constants, flags=flags, follow=follow)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -112,6 +103,7 @@ class Scope(TypedDict):
     ranges: Ranges
     cornea: Cornea | None
     sum_of_segments: bool
+    track_record: TrackRecord | None
 
 
 def scope(calibration: Calibration) -> Scope:
@@ -121,6 +113,7 @@ def scope(calibration: Calibration) -> Scope:
         ranges=ranges_of(fit),
         cornea=fit.formula.cornea,
         sum_of_segments=bool(fit.eyes.sum_of_segments.any()),
+        track_record=calibration.track_record,
     )
 
 
@@ -158,25 +151,31 @@ def read_stored(path: Path) -> list[StoredResult]:
 
 
 def stored_results(content: dict[str, Any], name: str) -> list[StoredResult]:
-    """Those for the published formulas. Nothing can be predicted with another calculator's column."""
+    """Those that we can calculate. Nothing can be predicted with another calculator's column."""
     from pydantic import TypeAdapter, ValidationError
 
     kind: Any = list[ReportedResult] if content.get("command") == "optimise" else list[StoredResult]
     try:
         written: list[StoredResult] = TypeAdapter(kind).validate_python(content.get("results"))
         written += TypeAdapter(kind).validate_python(content.get("untried", []))
+        leads = TypeAdapter(list[ReportedLead]).validate_python(content.get("leads", []))
     except ValidationError as error:
         problem = error.errors()[0]
         where = ".".join(map(str, ("results", *problem["loc"])))
         raise InputError(f"{name} is damaged ({where}: {problem['msg']}). {REMEDY}") from None
-    results = [result for result in written if result.formula in FORMULAS]
+    results = [
+        result
+        for result in written
+        if result.formula in FORMULAS or (result.formula == CLINIC and "command" not in content)
+    ]
     if not results:
         raise InputError(f"{name} has no constants for a formula that iolopt can calculate. {REMEDY}")
-    for result in results:
+    for result in (result for result in results if result.formula in FORMULAS):
         if (result.cornea is None) != (FORMULAS[result.formula].cornea is None):
             raise InputError(f"{name} is damaged (the cornea does not suit {result.formula}). {REMEDY}")
         FORMULAS[result.formula].check_names(result.constants or {})
-    return [result.to_use() if isinstance(result, ReportedResult) else result for result in results]
+    leading = {(lead.formula, *lead.group.values()) for lead in leads}
+    return [result.to_use(leading) if isinstance(result, ReportedResult) else result for result in results]
 
 
 def _not_a_number(text: str) -> float:

@@ -103,6 +103,7 @@ def calibrate_column(column: ColumnOfGroup, projection: Projection | None, commo
         fit=fit,
         basis=fit,
         scope=proposal.fit if proposal else fit,
+        holds=situation.holds,
         drift=situation.drift,
         leads=header == situation.practice.lead,
         today=None if today is None else {origin.name: today},
@@ -111,7 +112,9 @@ def calibrate_column(column: ColumnOfGroup, projection: Projection | None, commo
         reasons=(situation.out_of_use or reasons) if verdict.advice == "withheld" else [],
         findings=[*situation.out_of_use, *reasons, *situation.findings(proposal), *origin.faults],
         notes=notes,
-        undisclosed=Undisclosed(origin.name, origin.mm_per_unit, shift if judgeable else None),
+        undisclosed=Undisclosed(
+            origin.name, origin.mm_per_unit, shift if judgeable else None, column.eyes.predictions[header]
+        ),
     )
 
 

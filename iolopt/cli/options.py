@@ -16,8 +16,8 @@ def formulas(
             "--formula",
             "-f",
             metavar="NAME",
-            help="srkt, hofferq, holladay1, haigis, castrop or haigis-a0. Repeatable. "
-            "Default: all five that the columns allow.",
+            help="srkt, hofferq, holladay1, haigis, castrop or haigis-a0; in elp-ml and predict also clinic. "
+            "Repeatable. Default: all that the columns allow.",
         ),
     ] = None,
 ) -> Overrides:

@@ -1,6 +1,6 @@
 """The eyes of a run, in groups that share constants, and the formulas that they allow."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Generic, TypeVar
 
@@ -44,11 +44,12 @@ def load_cohort(
     own_formulas: Sequence[AnyFormula] = (),
     needs: Sequence[str] = SURGERY,
     ledger: Ledger | None = None,
+    may_lack: Collection[str] = (),
 ) -> Cohort[AnyFormula | LensFormula]:
     """Read past surgeries. Eyes that lack a measure in `needs` are left out of everything."""
 
     def read(answered: Settings, account: Ledger) -> Cohort[AnyFormula | LensFormula]:
-        return form_cohort(*read_eyes(data, answered, needs, account), answered, own_formulas)
+        return form_cohort(*read_eyes(data, answered, needs, account, may_lack), answered, own_formulas)
 
     return interview(read, settings, ledger or Ledger())
 

@@ -6,9 +6,9 @@ from typing import Literal, TypeAlias
 
 import numpy as np
 
-from iolopt.arrays import Bools, Floats, Ints
+from iolopt.arrays import Floats, Ints
 from iolopt.elp.anatomy import ElpMl
-from iolopt.elp.inputs import INPUTS, Scale, Spans, Values, outside
+from iolopt.elp.inputs import INPUTS, Scale, Spans, Values
 from iolopt.elp.learner import Learner, learn
 from iolopt.fitting.newton import gauss_newton
 from iolopt.fitting.objectives import OBJECTIVES
@@ -58,19 +58,15 @@ class Arm:
     elp_ml: ElpMl | None = None
     correction: Learner | None = None
 
-    def position(self, baseline: Baseline, values: Values) -> Floats:
+    def position(self, baseline: Baseline, values: Values, spans: Spans | None = None) -> Floats:
+        """Beyond an input's span, what was learned stays as it is at the edge."""
+        values = {**values, **{name: np.clip(values[name], *span) for name, span in (spans or {}).items()}}
         position = self.c1 * baseline.own + self.c3
         if self.elp_ml:
             position += self.c2 * self.elp_ml.predict(values)
         if self.correction:
             position += self.correction.predict({**values, **baseline.hints})
-        return position
-
-    def guarded_position(self, baseline: Baseline, values: Values, spans: Spans) -> tuple[Floats, Bools]:
-        """The position, and which eyes fell back to the formula's own because they lie outside these spans."""
-        position = self.position(baseline, values)
-        fallen = np.any([np.isnan(position), *(outside(values[name], span) for name, span in spans.items())], axis=0)
-        return np.where(fallen, baseline.own, position), fallen
+        return np.where(np.isnan(position), baseline.own, position)
 
     @property
     def scales(self) -> dict[str, Scale]:

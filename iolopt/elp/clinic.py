@@ -16,6 +16,7 @@ from iolopt.elp.inputs import Scale, input_values, scales_of
 from iolopt.eyes import Eyes
 from iolopt.formulas.castrop import CASTROP
 from iolopt.formulas.cornea import Cornea
+from iolopt.formulas.optics import Optics
 
 # From eyes to their refraction before any learning, and its change in D for each mm that the lens sits deeper.
 Start: TypeAlias = Callable[[Eyes], tuple[Floats, Floats]]
@@ -23,8 +24,9 @@ Start: TypeAlias = Callable[[Eyes], tuple[Floats, Floats]]
 # What each term's weights are expected to be before the evidence, as an SD. Inputs are in their own SDs.
 POSITION_LINES = {"al": 0.05, "r": 0.05, "acd": 0.06, "lt": 0.05, "wtw": 0.04, "cct": 0.015, "sex": 0.015}  # mm
 POSITION_CURVES = {"al": 0.02, "r": 0.015, "acd": 0.015}
-REFRACTION_LINES = {"al": 0.05, "r": 0.04}  # D
+REFRACTION_LINES = {"al": 0.05, "r": 0.04, "back_ratio": 0.04}  # D
 REFRACTION_CURVES = {"al": 0.025}
+SHARED = {"position": (POSITION_LINES, POSITION_CURVES), "refraction": (REFRACTION_LINES, REFRACTION_CURVES)}
 REFRACTION_OFFSET = 0.2
 LENS_DESIGN = 0.045  # mm for each POWER_STEP
 POWER_STEP = 4.0  # D
@@ -48,6 +50,12 @@ class Circumstances(NamedTuple):
     surgeons: Floats  # a row for each: 1 for the surgeon's eyes, or the surgeon's share of a mix
     times: Floats  # a row for each way in which the past differs from today, when all are 0
 
+    @classmethod
+    def today(cls, codes: tuple[int, int, int], surgeons: Floats, times: int, eyes: int) -> "Circumstances":
+        """The same lens, biometer, pairing and mix of surgeons for each of some eyes."""
+        lens, biometer, pairing = (np.full(eyes, code) for code in codes)
+        return cls(lens, biometer, pairing, surgeons[:, None] * np.ones(eyes), np.zeros((times, eyes)))
+
     def take(self, index: Index | slice) -> "Circumstances":
         return Circumstances(
             self.lens[index], self.biometer[index], self.pairing[index], self.surgeons[:, index], self.times[:, index]
@@ -62,17 +70,23 @@ class TermRows(NamedTuple):
 
 
 def anatomical(cornea: Cornea) -> Start:
-    """A thick-cornea eye with a plain lens position, from a rule of thumb where the eye lacks ACD or LT."""
-
     def start(eyes: Eyes) -> tuple[Floats, Floats]:
-        longer = np.clip(eyes.al, 20, 27) - 24
-        acd = np.where(np.isnan(eyes.acd), 3.2 + 0.13 * longer, eyes.acd)
-        lt = np.where(np.isnan(eyes.lt), 4.6 - 0.65 * (acd - 3.2), eyes.lt)
-        optics = CASTROP.optics(cornea.apply(replace(eyes, lt=lt)))
-        position = 4.9 + 0.65 * (acd - 3.2) + 0.24 * (lt - 4.6) + 0.07 * longer
+        optics, position = plain_eye(eyes, cornea)
         return optics.refraction(position), optics.slope(position)
 
     return start
+
+
+def plain_eye(eyes: Eyes, cornea: Cornea) -> tuple[Optics, Floats]:
+    """A thick-cornea eye with a plain lens position, from a rule of thumb where the eye lacks ACD or LT.
+
+    Saved models build on these very numbers.
+    """
+    longer = np.clip(eyes.al, 20, 27) - 24
+    acd = np.where(np.isnan(eyes.acd), 3.2 + 0.13 * longer, eyes.acd)
+    lt = np.where(np.isnan(eyes.lt), 4.6 - 0.65 * (acd - 3.2), eyes.lt)
+    optics = CASTROP.optics(cornea.apply(replace(eyes, lt=lt)))
+    return optics, 4.9 + 0.65 * (acd - 3.2) + 0.24 * (lt - 4.6) + 0.07 * longer
 
 
 @dataclass(frozen=True, eq=False)
@@ -89,21 +103,23 @@ class Layout:
         refraction, slope = self.start(eyes)
         return refraction, slope, list(self._terms(eyes, slope, of))
 
+    def shared_terms(self, part: str) -> Iterator[tuple[Term, float]]:
+        """Those that all eyes have in the position or in the refraction, each with its prior SD."""
+        lines, curves = SHARED[part]
+        for name in self.scales:
+            if name in lines:
+                yield Term("line", [name]), lines[name]
+            if name in curves:
+                yield Term("curve", [name], BENDS), curves[name]
+
     def _terms(self, eyes: Eyes, slope: Floats, of: Circumstances) -> Iterator[TermRows]:
         values = input_values(eyes, self.scales)
         scores = {name: scale.scores(values[name], values) for name, scale in self.scales.items()}
         lenses, level = of.lens == np.arange(len(self.centres))[:, None], np.ones(len(eyes))
         yield TermRows("offset", level[None], REFRACTION_OFFSET, fixed=True)
         yield TermRows("lenses", lenses * slope, FREE, fixed=True)
-        for lines, curves, unit in (
-            (POSITION_LINES, POSITION_CURVES, slope),
-            (REFRACTION_LINES, REFRACTION_CURVES, level),
-        ):
-            for name in scores:
-                if name in lines:
-                    yield TermRows(name, Term("line", [name]).basis(scores) * unit, lines[name])
-                if name in curves:
-                    yield TermRows(name, Term("curve", [name], BENDS).basis(scores) * unit, curves[name])
+        for part, unit in (("position", slope), ("refraction", level)):
+            yield from (TermRows(part, term.basis(scores) * unit, sd) for term, sd in self.shared_terms(part))
         length, depth = (scores.get(name, 0 * level) for name in ("al", "acd"))
         if len(lenses) > 1:
             power = (eyes.iol_power - self.centres[of.lens]) / POWER_STEP
@@ -128,6 +144,7 @@ class ClinicModel:
     residual: Floats
     pulls: Floats  # (weights, eyes): leaving an eye out moves the weights by -covariance @ its pull
     degrees: int
+    freedom: float  # that the weights have used up
     precision: Floats  # of each eye's error, as far as it counts beside its fellow
 
     def design(self, eyes: Eyes, of: Circumstances) -> tuple[Floats, Floats]:
@@ -159,7 +176,7 @@ class ClinicModel:
 def learn_clinic(eyes: Eyes, of: Circumstances, start: Start, counts: tuple[int, int, int]) -> ClinicModel:
     """`counts` are of the lenses, biometers and pairings, since some may have none of these eyes."""
     centres = np.bincount(of.lens, eyes.iol_power, counts[0]) / np.maximum(np.bincount(of.lens, minlength=counts[0]), 1)
-    scales = scales_of(input_values(eyes, POSITION_LINES))
+    scales = scales_of(input_values(eyes, POSITION_LINES | REFRACTION_LINES))
     layout = Layout(start, scales, centres, *counts[1:])
     refraction, slope, terms = layout.design(eyes, of)
     rows = np.vstack([term.rows for term in terms])
@@ -181,6 +198,7 @@ def learn_clinic(eyes: Eyes, of: Circumstances, start: Start, counts: tuple[int,
         residual,
         rows * (found.precision * found.residual / excess),
         degrees,
+        found.freedom,
         found.precision / excess,
     )
 

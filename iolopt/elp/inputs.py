@@ -54,9 +54,11 @@ class Scale:
     optional: bool
 
     def scores(self, own: Floats, values: Values) -> Floats:
+        return (self.filled(own, values) - self.mean) / self.sd
+
+    def filled(self, own: Floats, values: Values) -> Floats:
         constant, per_al, per_r = self.estimate
-        filled = np.where(np.isnan(own), constant + per_al * values["al"] + per_r * values["r"], own)
-        return (filled - self.mean) / self.sd
+        return np.where(np.isnan(own), constant + per_al * values["al"] + per_r * values["r"], own)
 
 
 def input_values(eyes: Eyes, chosen: Collection[str] = INPUTS) -> dict[str, Floats]:

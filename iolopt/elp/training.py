@@ -30,13 +30,13 @@ class Trained:
         read = {*self.formula.needs, *self.arms[arm].inputs}
         return {name: span for name, span in self.spans.items() if name in read}
 
-    def position(self, arm: ArmName, eyes: Eyes, baseline: Baseline, fall_back: bool) -> Floats:
-        spans = self.spans_for(arm) if fall_back else {}
-        return self.arms[arm].guarded_position(baseline, input_values(eyes), spans)[0]
+    def position(self, arm: ArmName, eyes: Eyes, baseline: Baseline, within_spans: bool) -> Floats:
+        spans = self.spans_for(arm) if within_spans else {}
+        return self.arms[arm].position(baseline, input_values(eyes), spans)
 
-    def errors(self, arm: ArmName, eyes: Eyes, fall_back: bool) -> Floats:
+    def errors(self, arm: ArmName, eyes: Eyes, within_spans: bool) -> Floats:
         baseline = self.baseline(eyes)
-        return eyes.seq - baseline.optics.refraction(self.position(arm, eyes, baseline, fall_back))
+        return eyes.seq - baseline.optics.refraction(self.position(arm, eyes, baseline, within_spans))
 
     @property
     def elp_ml(self) -> ElpMl:

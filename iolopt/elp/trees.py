@@ -1,6 +1,6 @@
 """Boosted trees for what the curves leave. scikit-learn grows them, and they are kept as plain lists."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -17,6 +17,7 @@ LEAF_EYES = 20
 EYES_PER_TREE = 3000
 VALIDATION_FOLDS = 3
 LEAST_GAIN = 1.5  # standard errors
+RAMP = 0.2  # SDs, so that a hair's difference in a measurement never moves a lens
 
 
 @dataclass(frozen=True)
@@ -26,14 +27,19 @@ class Tree:
     inputs: list[int]  # by their order in the learner
     thresholds: list[float]
     leaves: list[float]
+    ramp: float = 0.0  # within this many SDs of a threshold, an eye goes partly both ways
 
     def predict(self, scores: Floats) -> Floats:
         """`scores` has the shape (eyes, inputs)."""
-        inputs, thresholds = np.array(self.inputs), np.array(self.thresholds)
-        eyes, node = np.arange(len(scores)), np.zeros(len(scores), dtype=np.intp)
+        inputs, thresholds, leaves = np.array(self.inputs), np.array(self.thresholds), np.array(self.leaves)
+        eye, node, share = np.arange(len(scores)), np.zeros(len(scores), dtype=np.intp), np.ones(len(scores))
         for _ in range(len(inputs).bit_length()):
-            node = 2 * node + 1 + (scores[eyes, inputs[node]] > thresholds[node])
-        return np.array(self.leaves)[node - len(inputs)]
+            above = scores[eye, inputs[node]] - thresholds[node]
+            right = np.clip(0.5 + above / (2 * self.ramp), 0, 1) if self.ramp else (above > 0).astype(float)
+            shares = np.array([share * (1 - right), share * right])
+            side, path = np.nonzero(shares)
+            eye, node, share = eye[path], 2 * node[path] + 1 + side, shares[side, path]
+        return np.bincount(eye, share * leaves[node - len(inputs)], len(scores)).astype(float)
 
 
 def grow_trees(scores: Floats, residual: Floats, weight: Floats, patient: Ints, seed: int) -> list[Tree]:
@@ -44,7 +50,7 @@ def grow_trees(scores: Floats, residual: Floats, weight: Floats, patient: Ints, 
     if not count:
         return []
     booster = _booster(count, len(residual), seed).fit(scores, residual, weight)
-    return [plain_tree(tree.tree_, LEARNING_RATE) for tree in booster.estimators_[:, 0]]
+    return [replace(plain_tree(tree.tree_, LEARNING_RATE), ramp=RAMP) for tree in booster.estimators_[:, 0]]
 
 
 def plain_tree(grown: Any, factor: float) -> Tree:

@@ -37,7 +37,7 @@ class Folded:
     eyes: Eyes
     fold: Ints
     models: Mapping[int, Trained]
-    fall_back: bool
+    within_spans: bool
 
     def each(self, compute: Callable[[Trained, Eyes], Floats]) -> Floats:
         """`compute` for each fold's eyes, put together in the eyes' order along the last axis."""
@@ -45,12 +45,12 @@ class Folded:
         return np.concatenate(parts, axis=-1)[..., np.argsort(np.argsort(self.fold, kind="stable"))]
 
     def errors(self, arm: ArmName) -> Floats:
-        return self.each(lambda model, eyes: model.errors(arm, eyes, self.fall_back))
+        return self.each(lambda model, eyes: model.errors(arm, eyes, self.within_spans))
 
     def outcomes(self) -> Outcomes:
         def compute(model: Trained, eyes: Eyes) -> Floats:
             baseline = model.baseline(eyes)
-            positions = np.array([model.position(arm, eyes, baseline, self.fall_back) for arm in ARMS])
+            positions = np.array([model.position(arm, eyes, baseline, self.within_spans) for arm in ARMS])
             others = [baseline.optics.position_for(eyes.seq), model.elp_ml.predict(input_values(eyes))]
             return np.vstack([*others, positions, eyes.seq - baseline.optics.refraction(positions)])
 
@@ -83,7 +83,7 @@ def run_trials(trainer: Trainer, eyes: Eyes, splits: Splits, settings: ElpSettin
         held, own = able & splits.scored, eyes.take(able & splits.kept)
         models = {fold: trained[index] for fold, trained in by_fold.items()}
         folded = Folded(eyes.take(held), splits.fold[held], models, settings.score_fallback)
-        training = Folded(own, np.zeros(len(own), dtype=np.intp), {0: model}, fall_back=False).outcomes()
+        training = Folded(own, np.zeros(len(own), dtype=np.intp), {0: model}, within_spans=False).outcomes()
         curve = _curve(trainer, model.formula, eyes, splits, folded) if settings.learning_curve else []
         trials.append(Trial(model, training, folded, folded.outcomes(), curve))
     return trials

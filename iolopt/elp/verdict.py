@@ -68,7 +68,7 @@ class LearningCurve:
 
 def arm_gains(held_out: Outcomes, level: float) -> dict[ArmName, ArmGain]:
     original, patient = held_out.errors["original"], held_out.eyes.patient_codes()
-    estimates = [_fall_in_mae(original, held_out.errors[arm], patient) for arm in LEARNED_ARMS]
+    estimates = [fall_in_mae(original, held_out.errors[arm], patient) for arm in LEARNED_ARMS]
     p = np.array([estimate.p() for estimate in estimates])
     gains = {}
     for arm, estimate, own_p, adjusted in zip(LEARNED_ARMS, estimates, p.tolist(), holm(p).tolist(), strict=True):
@@ -95,7 +95,7 @@ def reliance(trial: Trial, recommended: ArmName, level: float, seed: int) -> Rel
     unshuffled, *shuffled = _shuffled_errors(trial.folded, arm, names, seed)
     patient = trial.held_out.eyes.patient_codes()
     gains = {
-        name: Gain.of(_fall_in_mae(errors, unshuffled, patient), level)
+        name: Gain.of(fall_in_mae(errors, unshuffled, patient), level)
         for name, errors in zip(names, shuffled, strict=True)
     }
     return Reliance(arm, dict(sorted(gains.items(), key=lambda item: -item[1].dioptres)))
@@ -105,7 +105,7 @@ def learning_curve(trial: Trial, level: float) -> LearningCurve | None:
     if len(trial.curve) < 2:
         return None
     (_, half), (_, whole) = trial.curve[-2:]
-    gain = Gain.of(_fall_in_mae(half, whole, trial.held_out.eyes.patient_codes()), level)
+    gain = Gain.of(fall_in_mae(half, whole, trial.held_out.eyes.patient_codes()), level)
     points = [CurvePoint(eyes, float(mae(errors))) for eyes, errors in trial.curve]
     low, high = gain.interval
     if high < WORTH_WAITING_FOR or (low > 0 and gain.dioptres < WORTH_WAITING_FOR):
@@ -115,7 +115,7 @@ def learning_curve(trial: Trial, level: float) -> LearningCurve | None:
     return LearningCurve(points, gain, "likely" if helping else "unclear")
 
 
-def _fall_in_mae(before: Floats, after: Floats, patient: Ints) -> Estimate:
+def fall_in_mae(before: Floats, after: Floats, patient: Ints) -> Estimate:
     return mean_by_patient((np.abs(before) - np.abs(after)).round(DECIMALS), patient)
 
 
@@ -125,11 +125,11 @@ def _shuffled_errors(folded: Folded, arm: ArmName, names: list[str], seed: int) 
 
     def compute(model: Trained, eyes: Eyes) -> Floats:
         baseline, values, order = model.baseline(eyes), input_values(eyes), rng.permutation(len(eyes))
-        positions = [model.arms[arm].guarded_position(baseline, values, {})[0]]
+        positions = [model.arms[arm].position(baseline, values)]
         for name in names:
             mixed = INPUTS[name].of(eyes)[order]
             seen = model.baseline(_with_measure(eyes, name, mixed)) if name in model.formula.needs else baseline
-            positions.append(model.arms[arm].guarded_position(seen, values | {name: mixed}, {})[0])
+            positions.append(model.arms[arm].position(seen, values | {name: mixed}))
         return eyes.seq - baseline.optics.refraction(np.array(positions))
 
     return folded.each(compute)

@@ -80,11 +80,43 @@ class FormulaMissed(Finding):
     measure: str
     low: float | None
     high: float | None
+    eyes: int
     dioptres: float
     holds: str | None
 
 
-class FellBackToFormula(Finding):
+class FarFromPast(Finding):
+    sds: float
+
+
+class FormulasDisagree(Finding):
+    al: float
+    dioptres: float
+
+
+class UnnaturalCornea(Finding):
+    because: Literal["flat", "steep", "back"]
+    k: float
+    al: float
+
+
+class ClinicUnproven(Finding):
+    rivals: list[str]
+
+
+class FirstEyeLeftOut(Finding):
+    file: str
+    row: int
+    reason: str
+
+
+class FirstEyeUnused(Finding):
+    because: Literal["no-constants", "few-pairs", "large-error", "unalike"]
+    file: str
+    row: int
+
+
+class PatientsUnknown(Finding):
     pass
 
 

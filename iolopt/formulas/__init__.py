@@ -10,9 +10,12 @@ from iolopt.formulas.srkt import SRKT
 
 DEFAULT_FORMULAS = (SRKT, HOFFER_Q, HOLLADAY_1, HAIGIS, CASTROP)
 FORMULAS = {formula.name: formula for formula in (*DEFAULT_FORMULAS, HAIGIS_A0)}
+CLINIC = "clinic"  # a clinic's own formula, which has no constants
 
 
 def formula_named(name: str) -> LensFormula:
+    if name == CLINIC:
+        raise InputError(f"The formula '{CLINIC}' has no constants. 'iolopt elp-ml' learns it, for 'iolopt predict'.")
     if name not in FORMULAS:
         raise InputError(f"There is no formula '{name}'. {suggestion(name, FORMULAS)}")
     return FORMULAS[name]

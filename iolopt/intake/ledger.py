@@ -61,6 +61,7 @@ class Exclusion:
     formulas: list[str] | None  # None: the eye left them all
     cause: str  # the kind of reason, the same for many rows
     reason: str
+    patient: int = field(default=-1, metadata=DETAIL, compare=False, repr=False)
 
 
 @dataclass
@@ -77,6 +78,8 @@ class Ledger:
     equipment: dict[str, Objects] = field(default_factory=dict, metadata=DETAIL, compare=False)
     # By header: entries that were not understood. They may hold names, so only `check` shows them, on a terminal.
     free_text: dict[str, list[str]] = field(default_factory=dict, metadata=DETAIL, compare=False, repr=False)
+    # Each table's patient IDs with their codes, by which `predict` finds a first eye in other data.
+    patient_ids: list[tuple[list[str], Ints]] = field(default_factory=list, metadata=DETAIL, compare=False, repr=False)
     thorough: bool = field(default=False, metadata=DETAIL, compare=False)  # optional columns are looked for too
 
     @property
@@ -105,13 +108,14 @@ class Ledger:
 
     def exclude(self, eyes: Eyes, position: int, cause: str, reason: str, formulas: list[str] | None = None) -> None:
         source = eyes.source[position]
-        row, side = int(eyes.row[position]), eyes.side[position]
-        self.excluded.append(Exclusion(source.file, source.sheet, row, side, formulas, cause, reason))
+        row, side, patient = int(eyes.row[position]), eyes.side[position], int(eyes.patient[position])
+        self.excluded.append(Exclusion(source.file, source.sheet, row, side, formulas, cause, reason, patient))
 
     def exclude_each(self, eyes: Eyes, positions: Ints, cause: str, reasons: Iterable[str]) -> None:
-        rows = zip(eyes.source[positions], eyes.row[positions].tolist(), eyes.side[positions], reasons, strict=False)
+        columns = (column[positions].tolist() for column in (eyes.source, eyes.row, eyes.side, eyes.patient))
         (self.pending if cause == PENDING else self.excluded).extend(
-            Exclusion(source.file, source.sheet, row, side, None, cause, reason) for source, row, side, reason in rows
+            Exclusion(source.file, source.sheet, row, side, None, cause, reason, patient)
+            for source, row, side, patient, reason in zip(*columns, reasons, strict=False)
         )
 
     def without(self, eyes: Eyes, leaving: Bools, cause: str, reason: str) -> Eyes:

@@ -42,6 +42,10 @@ Data: TypeAlias = Union[str, PathLike[str], Sequence[str | PathLike[str]], "pd.D
 NOTABLE_LOSS = 0.2
 
 
+class NoUsableRow(InputError):
+    pass
+
+
 def read_eyes(
     data: Data, settings: Settings, needs: Sequence[str], ledger: Ledger | None = None, may_lack: Collection[str] = ()
 ) -> tuple[Eyes, Ledger]:
@@ -78,12 +82,12 @@ def _read(
     return eyes, ledger
 
 
-def no_usable_row(ledger: Ledger) -> InputError:
+def no_usable_row(ledger: Ledger) -> NoUsableRow:
     counts = {**ledger.causes, **({"pending": len(ledger.pending)} if ledger.pending else {})}
     cause = max(counts, key=counts.__getitem__)
     example = next(row for row in (*ledger.excluded, *ledger.pending) if row.cause == cause)
     remedy = f" If that column marks nothing of the kind, give {option('ignore', 'HEADER')}." if cause == MARKED else ""
-    return InputError(
+    return NoUsableRow(
         f"No row can be used ({', '.join(f'{cause}: {count}' for cause, count in counts.items())}). "
         f"In row {example.row} of {example.file}, for example: {example.reason}.{remedy}"
     )

@@ -13,6 +13,7 @@ class Job(NamedTuple):
     # What it takes from a configuration, which is written for `optimise` and past surgeries. Options always count.
     alarms: tuple[str, ...] = ("excluded", "stale", "new-lens")
     passes_over: tuple[str, ...] = ()
+    has_clinic: bool = False  # among its formulas
 
     @property
     def name(self) -> str:
@@ -26,7 +27,7 @@ JOBS = {
         Job("optimise", "Optimisation", alarms=("change", "drift", "excluded", "stale", "new-lens")),
         Job("bootstrap", "Bootstrap"),
         Job("compare", "Comparison"),
-        Job("elp-ml", "Learning"),
+        Job("elp-ml", "Learning", has_clinic=True),
         Job(
             "predict",
             "Predictions",
@@ -34,6 +35,7 @@ JOBS = {
             fits=False,
             alarms=("excluded", "new-lens"),
             passes_over=("since", "until", "exclude"),
+            has_clinic=True,
         ),
         Job("sample", fits=False),
     )

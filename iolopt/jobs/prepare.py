@@ -10,7 +10,7 @@ from iolopt.errors import InputError
 from iolopt.findings.run import ObjectiveNeedsTriplet
 from iolopt.fitting.objectives import OBJECTIVES
 from iolopt.fitting.solve import check_solver
-from iolopt.formulas import FORMULAS
+from iolopt.formulas import CLINIC, FORMULAS, formula_named
 from iolopt.formulas.formula import Formula
 from iolopt.intake.read import Data
 from iolopt.jobs import JOBS
@@ -25,6 +25,9 @@ def settings_for(command: str, config: Config, options: Mapping[str, Any]) -> Se
     job, settings = JOBS[command], resolve_settings(config, **options)
     given = resolve_settings(**{key: options.get(key) for key in job.passes_over})
     settings = replace(settings, **{key: getattr(given, key) for key in job.passes_over})
+    if not job.has_clinic:
+        named = [name for name in settings.formulas if options.get("formulas") or name != CLINIC]
+        settings = replace(settings, formulas=tuple(formula_named(name).name for name in named))
     if (options.get("alarms") or {}).get("fail_on"):
         return settings
     watched = tuple(name for name in settings.alarms.fail_on if name in job.alarms)

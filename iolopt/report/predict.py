@@ -1,44 +1,164 @@
 """The document of `predict`."""
 
-from collections import Counter
-from collections.abc import Sequence
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from itertools import groupby
 
+from iolopt.findings.jobs import OutsideRange
+from iolopt.formulas import CLINIC
 from iolopt.intake.ledger import BY_REQUEST, OUTSIDE_DATES, REPEATED, Ledger
-from iolopt.jobs.predict import ConstantsUsed, Prediction, Predictions
-from iolopt.report.common import formula_column, group_column
-from iolopt.report.document import Column, Document, Paragraph, Table, columns_of, show
+from iolopt.jobs.predict import Predictions
+from iolopt.jobs.predict.results import ConstantsUsed, Lens, Prediction
+from iolopt.report.common import formula_column, group_column, interval_text, remarks
+from iolopt.report.document import Block, Column, Document, Paragraph, Table, columns_of, show
 from iolopt.report.elp_ml.rows import ARM_TITLES
-from iolopt.wording.phrases import constants_text, formula_title, group_title
+from iolopt.wording.phrases import constants_text, formula_title, group_title, level_text, listed
 
+# More eyes than this get one line each, and the page has the first of them in full.
+EYES_IN_FULL, EYES_ON_PAGE = 10, 100
 FLAGS_IN_BRIEF = 10
 UNREMARKABLE = (BY_REQUEST, OUTSIDE_DATES, REPEATED)
 
+# One eye's predictions, with the one to follow first.
+Plan = list[Prediction]
+
 
 def document(run: Predictions) -> Document:
-    earlier_flags = dict.fromkeys(
-        f"From the earlier run, on {group_title(entry.group)}: {flag}"
-        for entry in run.constants
-        for flag in entry.flags
-    )
+    by_eye = groupby(run.predictions, lambda eye: (eye.file, eye.sheet, eye.row, eye.side))
+    plans = [sorted(own, key=lambda eye: not eye.follow) for _, own in by_eye]
+    in_full = [block for plan in plans[:EYES_ON_PAGE] for block in _plan(plan, run.settings.level)]
+    few = len(plans) <= EYES_IN_FULL
+    earlier = remarks(((entry.group, entry.formula, entry.flags) for entry in run.constants), attention=True)
     return Document(
         "Predictions for new eyes",
         answer=[
-            *_brief(run.predictions),
+            *(in_full if few else _brief(plans, run.settings.level)),
             *_refusals(run.data),
-            *_flags(run.predictions),
-            *(Paragraph(flag, attention=True) for flag in earlier_flags),
-            *map(_used, run.constants),
+            *(Paragraph(f"From the earlier run, on {remark.text}", attention=True) for remark in earlier),
+            *_sources(run),
         ],
+        evidence=[] if few else in_full,
         data=[_whole(run.predictions)],
     )
 
 
-def _used(entry: ConstantsUsed) -> Paragraph:
-    constants = constants_text(entry.formula, entry.constants)
+def _plan(plan: Plan, level: float) -> Iterator[Block]:
+    lead, others = plan[0], plan[1:]
+    title, chosen = formula_title(lead.formula), _chosen(lead)
+    eye = ", ".join(filter(None, (_place(lead), group_title(lead.group) if lead.group else "")))
+    said = [f"{chosen.iol_power:.2f} D gives {show(chosen.seq, '+.2f')}"] if lead.seq is not None and chosen else []
+    if lead.lenses:
+        nearest = lead.lenses[0]
+        said.append(f"for {show(lead.target, '+.2f')}, {nearest.iol_power:.1f} D gives {show(nearest.seq, '+.2f')}")
+    yield Paragraph(f"{eye}. {title}: {'; '.join(said)}.", headline=True)
+    yield _lenses(lead, level)
+    if others:
+        columns = [Column("formula", "Formula", [formula_title(it.formula) + " !" * bool(it.flags) for it in others])]
+        yield Table("The other formulas", [*columns, *_answer_columns(others, level)])
+    yield from _flags(plan)
+
+
+def _lenses(lead: Prediction, level: float) -> Table:
+    marks = {lens.iol_power: "nearest" for lens in lead.lenses[:1]}
+    lenses = {lens.iol_power: lens for lens in (*lead.lenses, *lead.further)}
+    if lead.seq is not None and (own := _chosen(lead)):
+        lenses[own.iol_power] = own
+        marks[own.iol_power] = ", ".join(filter(None, (marks.get(own.iol_power), "the file's")))
+    column = columns_of(lenses[power] for power in sorted(lenses, reverse=True))
+    columns = [
+        column("lens", "Lens", lambda lens: lens.iol_power, ".2f"),
+        column("seq", "Refraction", lambda lens: lens.seq, "+.2f"),
+    ]
+    note = f"The exact power is {lead.iol_power:.2f} D. " if lead.iol_power is not None else ""
+    if lead.interval:
+        columns.append(column("interval", level_text(level), lambda lens: interval_text(lens.interval, "+.2f")))
+    if first := lead.first_eye:
+        columns.append(
+            column("plain", "Without the first eye", lambda lens: lens.seq - first.share * first.error, "+.2f")
+        )
+        note += (
+            f"The first eye ({first.file}, row {first.row}) ended {show(first.error, '+.2f')} D from its prediction, "
+            f"and {first.share:.2f} of that is added."
+        )
+    columns.append(column("mark", "", lambda lens: marks.get(lens.iol_power, "")))
+    return Table(formula_title(lead.formula), columns, note.strip())
+
+
+def _chosen(eye: Prediction) -> Lens | None:
+    """The lens that the eye's interval is for."""
+    if eye.implanted is not None and eye.seq is not None:
+        return Lens(eye.implanted, eye.seq, eye.interval)
+    return eye.lenses[0] if eye.lenses else None
+
+
+def _answer_columns(predictions: Sequence[Prediction], level: float) -> list[Column]:
+    """For the target where there is one, and else for the file's lens."""
+    column = columns_of(predictions)
+    lens = columns_of(eye.lenses[0] if eye.lenses else _chosen(eye) for eye in predictions)
+    columns = [
+        column("exact", "Exact", lambda eye: eye.iol_power, ".2f"),
+        lens("lens", "Lens", lambda own: own and own.iol_power, ".2f"),
+        lens("seq", "Refraction", lambda own: own and own.seq, "+.2f"),
+        lens("interval", level_text(level), lambda own: own and interval_text(own.interval, "+.2f")),
+        column("own", "With the file's lens", lambda eye: eye.seq if eye.lenses else None, "+.2f"),
+    ]
+    return [own for own in columns if any(value is not None for value in own.values)]
+
+
+def _brief(plans: Sequence[Plan], level: float) -> list[Block]:
+    leads = [plan[0] for plan in plans]
+    column = columns_of(leads)
+    places = [column("file", "File", lambda eye: eye.file), column("sheet", "Sheet", lambda eye: eye.sheet)]
+    columns = [
+        *(place for place in places if len(set(place.values)) > 1),
+        column("row", "Row", lambda eye: eye.row, "d"),
+        column("side", "Side", lambda eye: eye.side),
+        column("formula", "Formula", lambda eye: formula_title(eye.formula) + " !" * bool(eye.flags)),
+        *_answer_columns(leads, level),
+    ]
+    note = "In dioptres; ! marks a flagged eye. predictions.csv has every formula."
+    flagged = [lead for lead in leads if lead.flags]
+    blocks: list[Block] = [Table("Each eye by the formula to follow", columns, note)]
+    blocks += [Paragraph(f"{_place(eye)}: {' '.join(eye.flags)}", attention=True) for eye in flagged[:FLAGS_IN_BRIEF]]
+    if len(flagged) > FLAGS_IN_BRIEF:
+        more = f"{len(flagged) - FLAGS_IN_BRIEF} more eyes are flagged in predictions.csv."
+        blocks.append(Paragraph(more, attention=True))
+    return blocks
+
+
+def _flags(plan: Plan) -> Iterator[Paragraph]:
+    """Each once. One that is not on the formula to follow names those that it is on."""
+    formulas = defaultdict(list)
+    beyond = {it.measure for it in plan[0].findings if isinstance(it, OutsideRange)}
+    for eye in plan:
+        for finding, flag in zip(eye.findings, eye.flags, strict=True):
+            if flag in plan[0].flags or not (isinstance(finding, OutsideRange) and finding.measure in beyond):
+                formulas[flag].append(formula_title(eye.formula))
+    for flag, titles in formulas.items():
+        named = "" if flag in plan[0].flags or titles[0] in flag else f" ({listed(titles)})"
+        yield Paragraph(f"{_place(plan[0])}{named}: {flag}", attention=True)
+
+
+def _place(eye: Prediction) -> str:
+    return ", ".join(filter(None, (eye.file, eye.sheet, f"row {eye.row}", eye.side)))
+
+
+def _sources(run: Predictions) -> Iterator[Paragraph]:
+    for _, own in groupby(run.constants, lambda entry: entry.group):
+        entries = list(own)
+        yield Paragraph(f"{group_title(entries[0].group)}. {' '.join(map(_used, entries))}")
+    yield from remarks(((entry.group, entry.formula, entry.notes) for entry in run.constants), attention=False)
+    if run.past:
+        refined = sum(eye.follow and eye.first_eye is not None for eye in run.predictions)
+        yield Paragraph(f"Past eyes used: {run.past.used} of {run.past.rows}. Refined by a first eye: {refined}.")
+        yield from (Paragraph(f"In the past eyes: {warning}", attention=True) for warning in run.past.warnings)
+
+
+def _used(entry: ConstantsUsed) -> str:
+    constants = "learned from past eyes" if entry.formula == CLINIC else constants_text(entry.formula, entry.constants)
     if entry.arm != "original":
         constants = f"the learned lens position ({ARM_TITLES[entry.arm]} arm), on {constants}"
-    title = f"{group_title(entry.group)}, {formula_title(entry.formula)}"
-    return Paragraph(" ".join([f"{title}: {constants}.", *entry.notes]))
+    return f"{formula_title(entry.formula)}: {constants}."
 
 
 def _refusals(ledger: Ledger) -> list[Paragraph]:
@@ -54,33 +174,6 @@ def _refusals(ledger: Ledger) -> list[Paragraph]:
     ]
 
 
-def _brief(predictions: Sequence[Prediction]) -> list[Table]:
-    """Two tables, since one would be folded on a terminal, and a folded lens power is easy to misread."""
-    tables = []
-    if planned := [eye for eye in predictions if eye.iol_power is not None]:
-        lenses = [
-            ", ".join(f"{lens.iol_power:.1f} ({show(lens.seq, '+.2f')})" for lens in eye.lenses) for eye in planned
-        ]
-        columns = [*_eye_columns(planned), *_target_columns(planned), Column("lenses", "Nearest lenses", lenses)]
-        note = "In dioptres. Each nearest lens has its refraction in brackets; ! marks a flagged eye."
-        tables.append(Table("Lens power for the target", columns, note))
-    if implanted := [eye for eye in predictions if eye.seq is not None]:
-        columns = [*_eye_columns(implanted), *_implanted_columns(implanted)]
-        tables.append(Table("Refraction with the file's lens", columns, "In dioptres; ! marks a flagged eye."))
-    return tables
-
-
-def _eye_columns(predictions: Sequence[Prediction]) -> list[Column]:
-    column = columns_of(predictions)
-    places = [column("file", "File", lambda eye: eye.file), column("sheet", "Sheet", lambda eye: eye.sheet)]
-    return [
-        *(place for place in places if len(set(place.values)) > 1),
-        column("row", "Row", lambda eye: eye.row, "d"),
-        column("side", "Side", lambda eye: eye.side),
-        column("formula", "Formula", lambda eye: formula_title(eye.formula) + " !" * bool(eye.flags)),
-    ]
-
-
 def _whole(predictions: Sequence[Prediction]) -> Table:
     column = columns_of(predictions)
     columns = [
@@ -91,8 +184,10 @@ def _whole(predictions: Sequence[Prediction]) -> Table:
         group_column([eye.group for eye in predictions]),
         formula_column([eye.formula for eye in predictions]),
         column("arm", "Arm", lambda eye: eye.arm),
-        *_implanted_columns(predictions),
-        *_target_columns(predictions),
+        column("implanted", "Lens", lambda eye: eye.implanted, ".2f"),
+        column("seq", "SEQ", lambda eye: eye.seq, "+.2f"),
+        column("target", "Target", lambda eye: eye.target, "+.2f"),
+        column("iol_power", "Exact", lambda eye: eye.iol_power, ".2f"),
     ]
     for index, rank in enumerate(("nearest", "next")):
         lens = columns_of(eye.lenses[index] if eye.lenses else None for eye in predictions)
@@ -100,33 +195,13 @@ def _whole(predictions: Sequence[Prediction]) -> Table:
             lens(f"{rank}_lens", f"{rank.title()} lens", lambda lens: lens and lens.iol_power, ".1f"),
             lens(f"{rank}_lens_seq", "Its refraction", lambda lens: lens and lens.seq, "+.2f"),
         ]
-    columns.append(column("flags", "Flags", lambda eye: " ".join(eye.flags)))
+    plain = columns_of(eye.unrefined for eye in predictions)
+    columns += [
+        column("flags", "Flags", lambda eye: " ".join(eye.flags)),
+        column("follow", "To follow", lambda eye: "yes" if eye.follow else "no"),
+        column("low", "Interval from", lambda eye: eye.interval and eye.interval[0], "+.2f"),
+        column("high", "Interval to", lambda eye: eye.interval and eye.interval[1], "+.2f"),
+        plain("unrefined_seq", "SEQ without the first eye", lambda own: own and own.seq, "+.2f"),
+        plain("unrefined_iol_power", "Exact without the first eye", lambda own: own and own.iol_power, ".2f"),
+    ]
     return Table("Predictions", columns, name="predictions")
-
-
-def _implanted_columns(predictions: Sequence[Prediction]) -> list[Column]:
-    column = columns_of(predictions)
-    return [
-        column("implanted", "Lens", lambda eye: eye.implanted, ".2f"),
-        column("seq", "SEQ", lambda eye: eye.seq, "+.2f"),
-    ]
-
-
-def _target_columns(predictions: Sequence[Prediction]) -> list[Column]:
-    column = columns_of(predictions)
-    return [
-        column("target", "Target", lambda eye: eye.target, "+.2f"),
-        column("iol_power", "Exact", lambda eye: eye.iol_power, ".2f"),
-    ]
-
-
-def _flags(predictions: Sequence[Prediction]) -> list[Paragraph]:
-    by_eye: dict[str, dict[str, None]] = {}
-    for eye in predictions:
-        if eye.flags:
-            place = ", ".join(filter(None, (eye.file, eye.sheet, f"row {eye.row}", eye.side)))
-            by_eye.setdefault(place, {}).update(dict.fromkeys(eye.flags))
-    lines = [f"{place}: {' '.join(flags)}" for place, flags in by_eye.items()]
-    if len(lines) > FLAGS_IN_BRIEF:
-        lines[FLAGS_IN_BRIEF:] = [f"{len(lines) - FLAGS_IN_BRIEF} more eyes are flagged in predictions.csv."]
-    return [Paragraph(line, attention=True) for line in lines]

@@ -21,6 +21,16 @@ REPORTS = [getattr(import_module(f"iolopt.jobs.{job.name}"), job.report) for job
 ADDED = {
     *("findings", "made_with", "in_use", "because", "margin", "lengths", "to_enter"),
     *("borrow", "borrowed", "untried", "untried_estimates", "bands"),
+    *(
+        "track_record",
+        "clinic",
+        "past",
+        "follow",
+        "unrefined",
+        "first_eye",
+        ("Prediction", "interval"),
+        ("Lens", "interval"),
+    ),
     *(("Settings", name) for name in ("subfolders", "scale", "sign")),
     *((kind, "recommended") for kind in ("BootstrapResult", "CompareResult", "ColumnEstimate")),
     *(("LensSettings", "biometers"), ("WordedVerdict", "p"), ("ColumnEstimate", "flags")),

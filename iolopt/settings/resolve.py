@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any, TypeAlias
 
 from iolopt.errors import InputError
-from iolopt.formulas import formula_named
+from iolopt.formulas import CLINIC, formula_named
 from iolopt.settings import Settings
 from iolopt.settings.clinic import ConstantsSettings
 from iolopt.settings.constants import check_constants
@@ -52,7 +52,8 @@ def _merged(base: Mapping[str, Any], overrides: Mapping[str, Any]) -> dict[str, 
 
 def _check_formulas(settings: Settings) -> None:
     for name in settings.formulas:
-        formula_named(name)
+        if name != CLINIC:
+            formula_named(name)
     for name, bounds in settings.bounds.items():
         formula_named(name).check_names(bounds)
         for constant, (low, high) in bounds.items():

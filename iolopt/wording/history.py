@@ -65,7 +65,8 @@ def sentence(it: Finding) -> str | None:
         case FormulaMissed():
             holds = f"{formula_title(it.holds)} holds there." if it.holds else "Check the power with another formula."
             return (
-                f"Past eyes with {band_text(it.measure, it.low, it.high)} ended about {direction(it.dioptres)} than "
+                f"The {it.eyes} past eyes with {band_text(it.measure, it.low, it.high)} ended about "
+                f"{direction(it.dioptres)} than "
                 f"{formula_title(it.formula)} predicted. {holds}"
             )
     return None

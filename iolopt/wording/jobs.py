@@ -5,12 +5,23 @@ from iolopt.elp.inputs import INPUTS
 from iolopt.eyes import MEASURES
 from iolopt.findings import Finding, jobs
 from iolopt.names import named_rows
-from iolopt.wording.phrases import formula_title, group_title, level_text, some
+from iolopt.wording.phrases import formula_title, group_title, level_text, listed, some
 
 NOT_COMPARED = {
     "no-prediction": "It has no prediction for any eye of this group, and was not compared.",
     "no-shared-eye": "No eye has a prediction from every formula.",
     "no-fit": "It could not be fitted to the eyes that all formulas share, and was not compared.",
+}
+UNNATURAL = {
+    "flat": "is flatter than is natural. Ask about laser surgery or keratotomy for myopia.",
+    "steep": "is steeper than is natural. Rule out keratoconus, and laser surgery for hyperopia.",
+    "back": "has a back surface that does not suit its front. Ask about refractive surgery.",
+}
+FIRST_EYE = {
+    "no-constants": "refines nothing: this formula has no constants or no measurements for it",
+    "few-pairs": "refines nothing: too few past patients have both eyes to show how alike their errors are",
+    "large-error": "missed by so much that it counts less, or not at all. Check its record",
+    "unalike": "differs from this one in cornea or length, so it counts less, or not at all",
 }
 
 
@@ -73,6 +84,10 @@ def _elp_ml(it: Finding) -> str | None:
     if isinstance(it, jobs.TooFewToLearn):
         purpose = "learn from" if it.part == "training" else "test on"
         return f"Too few patients to {purpose}: {it.patients}, and it takes at least {it.fewest}."
+    if isinstance(it, jobs.ClinicUnproven):
+        if not it.rivals:
+            return "The clinic's formula could not be tested, for want of patients. Do not plan with it."
+        return f"In held-out patients it did not clearly beat {listed(map(formula_title, it.rivals))}."
     return None
 
 
@@ -84,9 +99,25 @@ def _predict(it: Finding) -> str | None:
             limits = f"{it.low:.4g} to {it.high:.4g} {measure.unit}".strip()
             return f"{measure.label} {it.value:.4g} is outside the fitted range, {limits}."
         case jobs.LensOutsideRange():
-            return f"The nearest lens is outside the fitted range, {it.low:g} to {it.high:g} D."
-        case jobs.FellBackToFormula():
-            return "The optimised formula was used in place of the learned lens position."
+            return f"The nearest lens is outside the fitted range, {it.low:.1f} to {it.high:.1f} D."
+        case jobs.FarFromPast():
+            return f"Its measurements together are unlike any past eye's ({it.sds:.1f} SDs from the usual). Check them."
+        case jobs.FormulasDisagree():
+            return (
+                f"At AL {it.al:.2f} mm, formulas disagree by {it.dioptres:.1f} D of refraction, and no past eyes show "
+                "which is right. Check the power with a formula that suits such eyes."
+            )
+        case jobs.UnnaturalCornea():
+            return (
+                f"The cornea (K {it.k:.1f} D at AL {it.al:.1f} mm) {UNNATURAL[it.because]} "
+                "If so, none of these powers holds."
+            )
+        case jobs.FirstEyeLeftOut():
+            return f"The first eye ({it.file}, row {it.row}) refines nothing: {it.reason}."
+        case jobs.FirstEyeUnused():
+            return f"The first eye ({it.file}, row {it.row}) {FIRST_EYE[it.because]}."
+        case jobs.PatientsUnknown():
+            return "No first eye could be looked for: the new and the past eyes both need a column for the patient."
         case jobs.InputEstimated():
             return f"{INPUTS[it.measure].label} is missing, and was estimated."
         case jobs.BackRadiiMissing():

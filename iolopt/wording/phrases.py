@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping
 
 from iolopt.eyes import MEASURES
-from iolopt.formulas import FORMULAS
+from iolopt.formulas import CLINIC, FORMULAS
 
 MOST_NAMED = 5
 MODEL_TOO = " and the clinic's model"
@@ -14,7 +14,7 @@ def group_title(labels: Mapping[str, str]) -> str:
 
 
 def formula_title(name: str) -> str:
-    return FORMULAS[name].title if name in FORMULAS else name
+    return FORMULAS[name].title if name in FORMULAS else "Clinic formula" if name == CLINIC else name
 
 
 def constants_text(formula: str, constants: Mapping[str, float], decimals: int = 4) -> str:
@@ -73,3 +73,8 @@ def some(names: Iterable[str]) -> str:
     distinct = sorted({name or "(blank)" for name in names})
     more = f" and {len(distinct) - MOST_NAMED} more" if len(distinct) > MOST_NAMED else ""
     return "; ".join(distinct[:MOST_NAMED]) + more
+
+
+def listed(names: Iterable[str]) -> str:
+    *others, last = names
+    return f"{', '.join(others)} and {last}" if others else last

@@ -152,6 +152,8 @@ def test_long_eyes_are_told_of_in_the_advice_and_again_in_the_plan(optimise):
     assert (lead["advice"], long["eyes"], long["aim"], long["holds"]) == ("keep", len(eyes), True, "castrop")
     assert long["dioptres"] == pytest.approx((eyes.seq - [eye.seq for eye in predicted]).mean())
     plan = iolopt("predict", CASES / "long-eye-plan.csv", "--from", written(json.dumps(report), "r.json"), "--json")
-    assert {eye["formula"] for eye in plan.json["predictions"] if "formula-missed" in codes(eye["findings"])} == {
-        "holladay1"
-    }
+    by_formula = {eye["formula"]: eye for eye in plan.json["predictions"]}
+    (missed,) = by_formula["holladay1"]["findings"]
+    assert (missed["code"], missed["low"], missed["holds"]) == ("formula-missed", 27, "castrop")
+    assert missed["dioptres"] == pytest.approx(long["dioptres"], abs=0.02)
+    assert [(name, eye["flags"]) for name, eye in by_formula.items() if eye["follow"]] == [("castrop", [])]

@@ -12,6 +12,7 @@ from iolopt.simulation import PAPER_HAIGIS, Calculator, Clinic, anatomical_posit
 from tests.support import ROOT
 
 ARMS = ["original", "formula_lr", "ml_lr", "formula_ml_lr", "direct"]
+FIVE = ["srkt", "hofferq", "holladay1", "haigis", "castrop"]
 QUICK = {"learning_curve": False, "folds": 3}
 
 
@@ -36,7 +37,7 @@ def eyes():
 
 @pytest.fixture(scope="module")
 def run(eyes):
-    return iolopt.elp_ml(without(eyes, "postop_acd"), elp={"folds": 3})
+    return iolopt.elp_ml(without(eyes, "postop_acd"), formulas=FIVE, elp={"folds": 3})
 
 
 @pytest.fixture(scope="module")
@@ -46,7 +47,7 @@ def paper(eyes):
 
 
 def test_every_arm_of_every_formula_has_zero_mean_error_in_training(run):
-    assert [result.formula for result in run.results] == ["srkt", "hofferq", "holladay1", "haigis", "castrop"]
+    assert [result.formula for result in run.results] == FIVE
     for result in run.results:
         assert list(result.arms) == ARMS
         assert [result.trial.training.errors[arm].mean() for arm in ARMS] == pytest.approx([0] * 5, abs=1e-6)
@@ -207,10 +208,11 @@ def test_held_out_outcomes_cannot_reach_their_own_predictions(elp):
         assert (was[~first_fold] != now[~first_fold]).all()
 
 
-def test_held_out_eyes_outside_the_training_ranges_are_scored_with_the_formula(eyes):
+def test_held_out_eyes_outside_the_training_ranges_are_held_at_their_edge(eyes):
     longest = eyes.al.argmax()
     guarded, bare = (learn(eyes, score_fallback=choice).trial.held_out.positions for choice in (True, False))
-    assert guarded["direct"][longest] == guarded["original"][longest] != bare["direct"][longest]
+    assert guarded["original"][longest] != guarded["direct"][longest] != bare["direct"][longest]
+    assert np.mean(guarded["direct"] == bare["direct"]) > 0.9
 
 
 def test_missing_optional_inputs_cost_only_accuracy(eyes):
@@ -228,6 +230,7 @@ def test_length_and_radius_alone_are_enough(eyes):
         ("srkt", 5),
         ("hofferq", 5),
         ("holladay1", 5),
+        ("clinic", 0),
     ]
 
 

@@ -115,7 +115,7 @@ def test_eyes_and_lenses_outside_the_fitted_range_are_flagged(fit):
 
 
 def test_castrop_keeps_the_cornea_that_it_was_fitted_with(fit):
-    assumed = fit(clinic().drop(columns=["rp1", "rp2"]), formulas=["castrop"])
+    assumed = fit(clinic().drop(columns=["rp1", "rp2", "cct", "wtw", "sex"]), formulas=["castrop"])
     with_radii, without = predicted(assumed, {"rp1": 6.0, "rp2": 6.0}, {})["predictions"]
     assert with_radii["seq"] == without["seq"]
 

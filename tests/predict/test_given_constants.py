@@ -26,7 +26,9 @@ def test_the_refraction_the_exact_power_and_the_nearest_lenses():
     assert eye["seq"] == pytest.approx(haigis(20))
     assert haigis(eye["iol_power"]) == pytest.approx(-0.5)
     nearest = sorted((step / 2 for step in range(70)), key=lambda power: abs(haigis(power) + 0.5))[:2]
-    assert eye["lenses"] == [{"iol_power": power, "seq": pytest.approx(haigis(power))} for power in nearest]
+    assert eye["lenses"] == [
+        {"iol_power": power, "seq": pytest.approx(haigis(power)), "interval": None} for power in nearest
+    ]
 
 
 def test_the_published_castrop_example():

@@ -12,7 +12,7 @@ import pytest
 from iolopt import InputError, elp_ml, predict
 from iolopt.jobs.sample import sheet_columns
 from iolopt.simulation import Clinic, anatomical_position
-from tests.support import ROOT, iolopt, refusal, saved, written
+from tests.support import ROOT, codes, refusal, saved, written
 
 STEPPED = Clinic(position=lambda eyes: anatomical_position(eyes) + 0.8 * (eyes.wtw > 11.8))
 QUICK = {"folds": 2, "learning_curve": False}
@@ -71,15 +71,22 @@ def test_the_power_for_a_target_gives_that_target(run):
     assert [eye.seq for eye in again] == pytest.approx(new.target.tolist(), abs=1e-9)
 
 
-@pytest.mark.parametrize(("column", "value", "label"), [("al", 33, "AL 33"), ("wtw", 14.5, "WTW 14.5")])
-def test_an_eye_outside_the_training_ranges_is_flagged_and_gets_the_formula(run, typical, column, value, label):
-    odd = typical.assign(**{column: value})
-    (inside,), (outside,) = (predict(eye, fitted=run, formulas=["srkt"]).predictions for eye in (typical, odd))
-    (plain,) = predict(odd, current={"srkt": run.results[0].constants}).predictions
-    assert (inside.arm, inside.flags) == ("direct", [])
-    assert (outside.arm, outside.seq, outside.iol_power) == ("original", plain.seq, plain.iol_power)
-    assert outside.flags[0].startswith(f"{label} is outside the fitted range")
-    assert "optimised formula was used" in iolopt("predict", saved(odd), "--from", run.save_model(), "--quiet").out
+def test_beyond_its_range_an_input_is_flagged_and_counts_as_at_the_edge(run, past, typical):
+    eyes = (typical.assign(wtw=wtw) for wtw in (past.wtw.max(), 14.5))
+    (edge,), (beyond,) = (predict(eye, fitted=run, formulas=["srkt"]).predictions for eye in eyes)
+    assert "outside-range" not in codes(edge.findings)
+    assert (beyond.arm, beyond.seq, beyond.iol_power) == ("direct", edge.seq, edge.iol_power)
+    assert beyond.flags[0].startswith("WTW 14.5 is outside the fitted range")
+
+
+@pytest.mark.parametrize("column", ["wtw", "cct", "acd", "lt"])
+def test_trees_make_no_step(run, past, typical, column):
+    values = past.measure(column)
+    line = np.linspace(values.min() - values.std() / 2, values.max() + values.std() / 2, 2000)
+    eyes = typical.iloc[[0] * len(line)].drop(columns="patient").assign(**{column: line})
+    found = [eye.seq for eye in predict(eyes, fitted=run, formulas=["srkt"]).predictions]
+    assert len(found) == len(line)
+    assert np.abs(np.diff(found)).max() < 0.01
 
 
 def test_a_missing_input_is_refused_by_name(run, typical):

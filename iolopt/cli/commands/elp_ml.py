@@ -1,17 +1,18 @@
 from iolopt.cli.job import Invocation, job_command
-from iolopt.cli.options import chance, formulas, grouping
+from iolopt.cli.options import chance, formulas, grouping, outside_predictions
 
 
-@job_command(formulas, grouping, chance)
+@job_command(formulas, grouping, outside_predictions, chance)
 def command(job: Invocation) -> None:
-    """Learn the lens position, and test it on patients that it never saw.
+    """Learn the clinic's own formula, and test it on patients that it never saw.
 
-    Says for each formula whether to use the learned position, and writes model.json for 'iolopt predict'.
+    Says whether it beats every optimised formula and --prediction column, and whether a learned lens position helps
+    each formula. Writes model.json for 'iolopt predict'.
 
     \b
     Examples:
       iolopt elp-ml eyes.xlsx
-      iolopt elp-ml eyes.xlsx --formula haigis --out learned
+      iolopt elp-ml eyes.xlsx --formula clinic --prediction Barrett --out learned
       iolopt predict new.xlsx --from learned/model.json
     """
     from iolopt.jobs.elp_ml import elp_ml

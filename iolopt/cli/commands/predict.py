@@ -16,6 +16,11 @@ def command(
     fitted: Annotated[
         Path | None, Option("--from", metavar="FILE", help="The report.json of optimise, or the model.json of elp-ml.")
     ] = None,
+    past: Annotated[
+        list[Path] | None,
+        Option(metavar="DATA", help="Earlier surgeries, in which to find each patient's first eye. Repeatable."),
+    ] = None,
+    level: Annotated[float | None, Option(help="The share of eyes that an interval holds. Default: 0.95.")] = None,
 ) -> None:
     """Predict refractions and lens powers for new eyes.
 
@@ -24,7 +29,7 @@ def command(
     \b
     Examples:
       iolopt predict new.xlsx --from results/latest/report.json
-      iolopt predict new.xlsx --from results/latest/model.json
+      iolopt predict new.xlsx --from results/latest/model.json --past eyes.xlsx
       iolopt predict new.xlsx --formula srkt --constants A=119.1
     """
     from iolopt.jobs.predict import predict
@@ -34,4 +39,6 @@ def command(
             f"--out {job.out} holds the run that --from reads, and would replace it. Choose another folder."
         )
     current = constants_by_formula(constants, job.options["formulas"])
-    job.show(predict(job.data, job.config, fitted=fitted, current=current, **job.options))
+    job.show(
+        predict(job.data, job.config, fitted=fitted, past=past or None, current=current, level=level, **job.options)
+    )

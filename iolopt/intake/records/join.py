@@ -27,6 +27,7 @@ def combine(tables: Sequence[FileTable], settings: Settings, outcomes: bool, led
     for table, codes in zip(tables, number_patients([table.ids for table in tables]), strict=True):
         if "patient" in table.records:
             table.records["patient"] = codes[table.records["patient"]]
+            ledger.patient_ids.append((table.ids, codes))
         kinds[_kind(table.records)].append(table.records)
     stacks = [stacked(kinds[kind]) for kind in sorted(kinds, reverse=True)]
     for stack in stacks:

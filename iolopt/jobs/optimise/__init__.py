@@ -71,7 +71,7 @@ def optimise(data: Data, config: Config = None, *, formulas: Formulas = None, **
         raise InputError(sentence(unplaced))
     if not (own or settings.formulas):
         cohort = _with_those_in_use(cohort, settings)
-    every = calibrate(cohort, settings, untried=True)
+    every = calibrate(cohort, settings, to_predict=True)
     calibrations, untried = [one for one in every if not one.untried], [one for one in every if one.untried]
     for finding in unused_settings(calibrations, cohort.eyes, settings):
         cohort.ledger.note(finding)

@@ -8,6 +8,7 @@ from iolopt.calibration.calibration import Calibration, Shift, Undisclosed
 from iolopt.calibration.fit import Fit, Intervals, near_zero_power
 from iolopt.calibration.recommendation import Recommendation
 from iolopt.calibration.stored import Ranges, scope
+from iolopt.calibration.track_record import TrackRecord
 from iolopt.calibration.typical_eyes import prediction_margins
 from iolopt.findings import Finding
 from iolopt.findings.calibration import Mismatch
@@ -90,6 +91,7 @@ class OptimiseResult:
     ranges: Ranges
     cornea: Cornea | None
     sum_of_segments: bool
+    track_record: TrackRecord | None = field(repr=False)
     calibration: Calibration = field(metadata=DETAIL, repr=False, compare=False)
 
     @property

@@ -6,6 +6,7 @@ from dataclasses import replace
 
 from iolopt.audience import option
 from iolopt.calibration.in_use import spread_over_lenses, stated_for
+from iolopt.calibration.practice import intended_lead
 from iolopt.calibration.stored import StoredResult
 from iolopt.cohort.groups import Group, split_into_groups
 from iolopt.errors import InputError
@@ -30,12 +31,12 @@ def match_given(eyes: Eyes, settings: Settings) -> list[tuple[Group, Choices]]:
     cornea = settings.castrop if eyes.has(["r_back"]).any() else settings.castrop.settled_for(eyes)
     matches = []
     for group in split_into_groups(eyes, settings):
-        given, choices = stated_for(group, settings).current, Choices()
+        stated, choices = stated_for(group, settings), Choices()
+        given, lead = stated.current, intended_lead(stated, settings)
         for formula in map(formula_named, settings.formulas or filter(FORMULAS.__contains__, given)):
             if formula.name in given:
-                choices[formula.name] = Predictor(
-                    replace(formula, cornea=formula.cornea and cornea), given[formula.name]
-                )
+                own = replace(formula, cornea=formula.cornea and cornea)
+                choices[formula.name] = Predictor(own, given[formula.name], follow=formula.name == lead)
             else:
                 choices[formula.name] = jobs.NoConstantsGiven(group=group.labels, formula=formula.name)
         matches.append((group, choices))
@@ -98,12 +99,13 @@ def _assumptions(eyes: Eyes, stored: Sequence[StoredResult]) -> list[Finding]:
 
 
 def _choice(result: StoredResult, group: Group) -> Predictor | Finding:
-    formula = replace(formula_named(result.formula), cornea=result.cornea)
     if result.constants is None or result.rounded is None:
         return jobs.FitNotUsable(group=result.group, flags=result.flags)
+    formula = result.clinic or replace(formula_named(result.formula), cornea=result.cornea)
     if formula.cornea and (group.eyes.sum_of_segments != result.sum_of_segments).any():
         return jobs.OtherKindOfLength()
-    return Predictor(formula, result.constants, result.ranges, result.learned, result.flags, result.misses)
+    record = result.track_record
+    return Predictor(formula, result.constants, result.follow, result.ranges, result.learned, result.flags, record)
 
 
 def _key(labels: dict[str, str], columns: Sequence[str]) -> tuple[str, ...]:

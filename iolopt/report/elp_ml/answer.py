@@ -3,15 +3,15 @@
 from collections.abc import Iterable, Sequence
 from itertools import groupby
 
-from iolopt.audience import option
 from iolopt.elp.arms import ARMS, ArmName
 from iolopt.elp.inputs import INPUTS
-from iolopt.jobs.elp_ml import ElpMlSource, Learning, LearningResult
+from iolopt.jobs.elp_ml.results import ElpMlSource, LearningResult
 from iolopt.report.common import interval_text, naming
 from iolopt.report.document import Block, Column, Paragraph, Table, columns_of
 from iolopt.report.elp_ml.rows import ARM_TITLES
+from iolopt.settings import Settings
 from iolopt.settings.elp import ElpSettings
-from iolopt.wording.phrases import constants_text, formula_title, group_title, level_text
+from iolopt.wording.phrases import constants_text, formula_title, group_title, level_text, listed
 
 GROUPS_IN_WORDS = 6
 MOST_INPUTS_NAMED = 4
@@ -22,23 +22,25 @@ MORE_EYES = {
 }
 
 
-def answer(run: Learning) -> list[Block]:
-    groups = [list(own) for _, own in groupby(run.results, lambda result: result.group)]
+def arms_answer(results: Sequence[LearningResult], settings: Settings) -> list[Block]:
+    groups = [list(own) for _, own in groupby(results, lambda result: result.group)]
     blocks: list[Block] = [_verdict(own) for own in groups[:GROUPS_IN_WORDS]]
     if len(groups) > GROUPS_IN_WORDS:
         blocks.append(Paragraph(f"The tables and report.json have the other {len(groups) - GROUPS_IN_WORDS} groups."))
-    blocks += _flags(run.results)
-    if learned := [result for result in run.results if result.arms]:
-        blocks += [_advice(learned, run.settings.level), _arms(learned, run.settings.elp)]
+    if learned := [result for result in results if result.arms]:
+        blocks += [_advice(learned, settings.level), _arms(learned, settings.elp)]
     for own in groups[:GROUPS_IN_WORDS]:
         prefix = f"{group_title(own[0].group)}: " if len(groups) > 1 else ""
         blocks += [Paragraph(prefix + text) for text in _about([result for result in own if result.arms])]
-    if any(result.recommended for result in run.results):
-        blocks += [
-            _constants(run.results),
-            Paragraph(f"For new eyes, run predict with {option('fitted', 'model.json')}."),
-        ]
-    return blocks
+    return [*blocks, _constants(results)] if any(result.recommended for result in results) else blocks
+
+
+def arms_in_brief(results: Sequence[LearningResult]) -> list[Paragraph]:
+    if not (judged := [result for result in results if result.arms]):
+        return []
+    better = listed(dict.fromkeys(formula_title(it.formula) for it in judged if it.arm != "original") or ["no formula"])
+    where = ", with some lens" if any(result.group != judged[0].group for result in judged) else ""
+    return [Paragraph(f"A learned lens position clearly improves {better}{where}. The page has the figures.")]
 
 
 def _verdict(results: Sequence[LearningResult]) -> Paragraph:
@@ -59,14 +61,6 @@ def _verdict(results: Sequence[LearningResult]) -> Paragraph:
     )
 
 
-def _flags(results: Sequence[LearningResult]) -> list[Paragraph]:
-    flagged: dict[tuple[str, str], list[LearningResult]] = {}
-    for result in results:
-        for flag in result.flags:
-            flagged.setdefault((group_title(result.group), flag), []).append(result)
-    return [Paragraph(f"{group} ({_titles(own)}): {flag}", attention=True) for (group, flag), own in flagged.items()]
-
-
 def _advice(results: Sequence[LearningResult], level: float) -> Table:
     column = columns_of(results)
     gain = columns_of(result.gains[_best(result)] for result in results)
@@ -75,7 +69,7 @@ def _advice(results: Sequence[LearningResult], level: float) -> Table:
         column(
             "advice",
             "Advice",
-            lambda row: "keep the formula" if row.recommended == "original" else f"use {ARM_TITLES[row.recommended]}",
+            lambda row: "keep the formula" if row.arm == "original" else f"use {ARM_TITLES[row.arm]}",
         ),
         column("eyes", "Eyes", lambda row: row.held_out_eyes, "d"),
         gain("gain", "Gain", lambda row: row.dioptres, "+.3f"),
@@ -116,7 +110,7 @@ def _about(results: Sequence[LearningResult]) -> list[str]:
     """On one group's most accurate model."""
     if not results:
         return []
-    best = min(results, key=lambda result: result.arms[result.recommended or "original"].mae)
+    best = min(results, key=lambda result: result.arms[result.arm].mae)
     title, texts = formula_title(best.formula), []
     if best.reliance:
         relied_on = [INPUTS[name].label for name, gain in best.reliance.inputs.items() if gain.interval[0] > 0]
@@ -148,5 +142,4 @@ def _best(result: LearningResult) -> ArmName:
 
 
 def _titles(results: Iterable[LearningResult]) -> str:
-    *others, last = (formula_title(result.formula) for result in results)
-    return f"{', '.join(others)} and {last}" if others else last
+    return listed(formula_title(result.formula) for result in results)

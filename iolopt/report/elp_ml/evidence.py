@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 
 from iolopt.elp.inputs import INPUTS
 from iolopt.elp.trial import Trial
-from iolopt.jobs.elp_ml import LearningResult
+from iolopt.jobs.elp_ml.results import LearningResult
 from iolopt.report.common import ERROR_SIGN, eye_columns, metric_columns, repeated, stacked
 from iolopt.report.document import Column, Table
 from iolopt.report.elp_ml.rows import ARM_TITLES, rows_of

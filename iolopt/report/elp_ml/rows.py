@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Sequence
 from typing import TypeVar
 
 from iolopt.elp.arms import ArmName
-from iolopt.jobs.elp_ml import LearningResult
+from iolopt.jobs.elp_ml.results import LearningResult
 from iolopt.report.common import naming
 from iolopt.report.document import Column, columns_of
 

@@ -5,7 +5,7 @@ from typing import Any
 
 from iolopt.elp.arms import LEARNED_ARMS
 from iolopt.elp.tables import LONG, SHORT, Supplement
-from iolopt.jobs.elp_ml import LearningResult
+from iolopt.jobs.elp_ml.results import LearningResult
 from iolopt.report.common import ERROR_SIGN
 from iolopt.report.document import Column, Table
 from iolopt.report.elp_ml.rows import ARM_TITLES, rows_of

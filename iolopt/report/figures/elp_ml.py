@@ -9,9 +9,23 @@ from iolopt.arrays import Floats, Ints
 from iolopt.elp.arms import ARMS, ArmName
 from iolopt.elp.tables import LONG, SHORT
 from iolopt.elp.trial import Outcomes
-from iolopt.jobs.elp_ml import Learning, LearningResult
+from iolopt.jobs.elp_ml import Learning
+from iolopt.jobs.elp_ml.clinic import Rival
+from iolopt.jobs.elp_ml.results import LearningResult
+from iolopt.report.elp_ml.clinic import rival_title
 from iolopt.report.elp_ml.rows import ARM_TITLES
-from iolopt.report.figures.figure import Canvas, Figure, dodged, largest, legend, points_note, scatter
+from iolopt.report.figures.figure import (
+    MOST_GROUPS,
+    Canvas,
+    Figure,
+    dodged,
+    forest,
+    largest,
+    legend,
+    points_note,
+    rows_height,
+    scatter,
+)
 from iolopt.stats.patients import mean_by_patient
 from iolopt.wording.phrases import formula_title, level_text
 
@@ -24,11 +38,23 @@ def figures(run: Learning) -> list[Figure]:
     judged = [(result, result.trial.held_out) for result in run.results if result.trial]
     groups = [list(group) for _, group in groupby(judged, lambda pair: pair[0].group)]
     level = run.settings.level
-    return [
+    against = [_rivals(run.clinic.rivals, level)] if run.clinic and run.clinic.rivals else []
+    return against + [
         figure
-        for title, group in largest([(group[0][0].group, group) for group in groups])
+        for title, group in largest([(group[0][0].group, group) for group in groups], 1 if run.clinic else MOST_GROUPS)
         for figure in (_arms(title, group, level), _positions(title, group), _gains(title, group, level))
     ]
+
+
+def _rivals(rivals: Sequence[Rival], level: float) -> Figure:
+    def draw(canvas: Canvas) -> None:
+        axes = canvas.subplots()
+        forest(axes, list(map(rival_title, rivals)), [it.gain for it in rivals], [it.interval for it in rivals])
+        axes.axvline(0, color="black", linewidth=0.6)
+        axes.set_xlabel("Fall in mean absolute error (D)")
+
+    caption = f"What the clinic's formula gains on each other in held-out patients, with its {level_text(level)}."
+    return Figure("clinic", caption, rows_height(len(rivals)), draw)
 
 
 def _best_arm(result: LearningResult) -> ArmName:
