@@ -31,6 +31,7 @@ class EyeKind:
         return (values > (self.low or -np.inf)) & (values <= (self.high or np.inf))
 
 
+ANY_EYE = EyeKind("al", None, None)
 KINDS = [EyeKind(measure, *ends) for measure, edges in EDGES.items() for ends in pairwise([None, *edges, None])]
 
 

@@ -38,9 +38,9 @@ def calibrate_formula(fit: Fit[Formula], situation: Situation, projection: Proje
     found = [
         *situation.out_of_use,
         *judged,
-        *situation.findings(proposal),
         *situation.doubts([basis, fit], proposal),
         *objections,
+        *situation.findings(proposal),
     ]
     return Calibration(
         fit=fit,

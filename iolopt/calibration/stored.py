@@ -1,11 +1,14 @@
 """The files that `predict` works from: an optimisation's report.json, and model.json."""
 
+import datetime
 import hashlib
 import json
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, TypedDict
+
+import numpy as np
 
 from iolopt.calibration.calibration import Calibration
 from iolopt.calibration.fit import Fit
@@ -14,7 +17,7 @@ from iolopt.elp.arms import Arm, ArmName
 from iolopt.elp.clinic_formula import ClinicFormula
 from iolopt.elp.inputs import spans_of
 from iolopt.errors import InputError
-from iolopt.findings.calibration import FormulaMisses
+from iolopt.findings.calibration import Drifted, FormulaMisses, ShiftEnded
 from iolopt.formulas import CLINIC, FORMULAS
 from iolopt.formulas.cornea import Cornea
 from iolopt.plain import plain
@@ -25,6 +28,7 @@ MODEL = "iolopt model"
 REMEDY = "Give the report.json of 'iolopt optimise' or the model.json of 'iolopt elp-ml', as it was written."
 
 Ranges = dict[str, tuple[float, float]]
+Periods = list[tuple[datetime.date, datetime.date]]
 
 
 @dataclass(frozen=True)
@@ -49,6 +53,7 @@ class StoredResult:
     learned: Learned | None = None
     clinic: ClinicFormula | None = None  # for the formula of that name, which has no constants
     track_record: TrackRecord | None = None
+    set_aside: Periods = field(default_factory=list)  # days of surgery whose eyes ended otherwise than today's
     follow: bool = False  # it is the one of its group to plan with
 
 
@@ -104,6 +109,7 @@ class Scope(TypedDict):
     cornea: Cornea | None
     sum_of_segments: bool
     track_record: TrackRecord | None
+    set_aside: Periods
 
 
 def scope(calibration: Calibration) -> Scope:
@@ -114,7 +120,19 @@ def scope(calibration: Calibration) -> Scope:
         cornea=fit.formula.cornea,
         sum_of_segments=bool(fit.eyes.sum_of_segments.any()),
         track_record=calibration.track_record,
+        set_aside=list(_set_aside(calibration)),
     )
+
+
+def _set_aside(calibration: Calibration) -> Iterator[tuple[datetime.date, datetime.date]]:
+    days = calibration.fit.group.eyes.surgery_date[~calibration.holds]
+    for it in calibration.findings:
+        if isinstance(it, ShiftEnded):
+            yield it.since, it.until
+        elif isinstance(it, Drifted):
+            # A slope has no day. What its constants rest on begins with a month, so that no patient's day is stored.
+            crept = days[~np.isnat(days)].astype("datetime64[M]") + 1 if it.shape == "slope" else []
+            yield datetime.date.min, max([it.since, *np.asarray(crept, "datetime64[D]").tolist()])
 
 
 def ranges_of(fit: Fit[Any]) -> Ranges:

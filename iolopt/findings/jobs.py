@@ -1,8 +1,10 @@
 """What only one command finds."""
 
-from typing import Literal
+from typing import Literal, TypeAlias
 
 from iolopt.findings import Finding, Note
+
+Unused: TypeAlias = Literal["no-constants", "before-change", "few-pairs", "large-error", "unalike"]
 
 
 class CannotResample(Finding):
@@ -104,14 +106,35 @@ class ClinicUnproven(Finding):
     rivals: list[str]
 
 
-class FirstEyeLeftOut(Finding):
+class ClinicAlone(Finding):
+    pass
+
+
+class ConstantsOff(Finding):
+    formula: str
+    eyes: int
+    dioptres: float
+
+
+class AlreadyOperated(Finding):
+    file: str
+    row: int
+
+
+class FellowUnsuitable(Finding):
     file: str
     row: int
     reason: str
 
 
-class FirstEyeUnused(Finding):
-    because: Literal["no-constants", "few-pairs", "large-error", "unalike"]
+class FirstEyeLeftOut(Note):
+    file: str
+    row: int
+    reason: str
+
+
+class FirstEyeUnused(Note):
+    because: Unused
     file: str
     row: int
 

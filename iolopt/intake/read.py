@@ -78,7 +78,7 @@ def _read(
         from iolopt.intake.rules.splits import split_questions
 
         ask(*split_questions(eyes, unused, settings, ledger))
-    _note_assumptions(eyes, ledger)
+    _note_assumptions(eyes, ledger, "seq" in needs)
     return eyes, ledger
 
 
@@ -167,8 +167,8 @@ def _no_values(name: str, ledger: Ledger) -> InputError:
     )
 
 
-def _note_assumptions(eyes: Eyes, ledger: Ledger) -> None:
-    if ledger.faulty_share > NOTABLE_LOSS:
+def _note_assumptions(eyes: Eyes, ledger: Ledger, outcomes: bool) -> None:
+    if outcomes and ledger.faulty_share > NOTABLE_LOSS:
         ledger.note(ManyFaults(share=ledger.faulty_share))
     if ledger.causes[MARKED] > ledger.rows / 2:
         ledger.note(MostRowsUnsuitable())

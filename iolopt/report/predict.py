@@ -4,6 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import groupby
 
+from iolopt.findings import Note
 from iolopt.findings.jobs import OutsideRange
 from iolopt.formulas import CLINIC
 from iolopt.intake.ledger import BY_REQUEST, OUTSIDE_DATES, REPEATED, Ledger
@@ -50,10 +51,10 @@ def _plan(plan: Plan, level: float) -> Iterator[Block]:
     if lead.lenses:
         nearest = lead.lenses[0]
         said.append(f"for {show(lead.target, '+.2f')}, {nearest.iol_power:.1f} D gives {show(nearest.seq, '+.2f')}")
-    yield Paragraph(f"{eye}. {title}: {'; '.join(said)}.", headline=True)
+    yield Paragraph(f"{eye}. {title}: {'; '.join(said)}.{' Read the flags below.' * _flagged(lead)}", headline=True)
     yield _lenses(lead, level)
     if others:
-        columns = [Column("formula", "Formula", [formula_title(it.formula) + " !" * bool(it.flags) for it in others])]
+        columns = [Column("formula", "Formula", [formula_title(it.formula) + " !" * _flagged(it) for it in others])]
         yield Table("The other formulas", [*columns, *_answer_columns(others, level)])
     yield from _flags(plan)
 
@@ -77,8 +78,8 @@ def _lenses(lead: Prediction, level: float) -> Table:
             column("plain", "Without the first eye", lambda lens: lens.seq - first.share * first.error, "+.2f")
         )
         note += (
-            f"The first eye ({first.file}, row {first.row}) ended {show(first.error, '+.2f')} D from its prediction, "
-            f"and {first.share:.2f} of that is added."
+            f"The first eye ({first.file}, row {first.row}) ended {show(first.error, '+.2f')} D from what this formula "
+            f"gives for it. {100 * first.share:.0f} % of that, {show(first.share * first.error, '+.2f')} D, is added."
         )
     columns.append(column("mark", "", lambda lens: marks.get(lens.iol_power, "")))
     return Table(formula_title(lead.formula), columns, note.strip())
@@ -113,11 +114,11 @@ def _brief(plans: Sequence[Plan], level: float) -> list[Block]:
         *(place for place in places if len(set(place.values)) > 1),
         column("row", "Row", lambda eye: eye.row, "d"),
         column("side", "Side", lambda eye: eye.side),
-        column("formula", "Formula", lambda eye: formula_title(eye.formula) + " !" * bool(eye.flags)),
+        column("formula", "Formula", lambda eye: formula_title(eye.formula) + " !" * _flagged(eye)),
         *_answer_columns(leads, level),
     ]
     note = "In dioptres; ! marks a flagged eye. predictions.csv has every formula."
-    flagged = [lead for lead in leads if lead.flags]
+    flagged = [lead for lead in leads if _flagged(lead)]
     blocks: list[Block] = [Table("Each eye by the formula to follow", columns, note)]
     blocks += [Paragraph(f"{_place(eye)}: {' '.join(eye.flags)}", attention=True) for eye in flagged[:FLAGS_IN_BRIEF]]
     if len(flagged) > FLAGS_IN_BRIEF:
@@ -133,10 +134,14 @@ def _flags(plan: Plan) -> Iterator[Paragraph]:
     for eye in plan:
         for finding, flag in zip(eye.findings, eye.flags, strict=True):
             if flag in plan[0].flags or not (isinstance(finding, OutsideRange) and finding.measure in beyond):
-                formulas[flag].append(formula_title(eye.formula))
-    for flag, titles in formulas.items():
+                formulas[flag, not isinstance(finding, Note)].append(formula_title(eye.formula))
+    for (flag, attention), titles in formulas.items():
         named = "" if flag in plan[0].flags or titles[0] in flag else f" ({listed(titles)})"
-        yield Paragraph(f"{_place(plan[0])}{named}: {flag}", attention=True)
+        yield Paragraph(f"{_place(plan[0])}{named}: {flag}", attention)
+
+
+def _flagged(eye: Prediction) -> bool:
+    return not all(isinstance(finding, Note) for finding in eye.findings)
 
 
 def _place(eye: Prediction) -> str:

@@ -23,6 +23,7 @@ ADDED = {
     *("borrow", "borrowed", "untried", "untried_estimates", "bands"),
     *(
         "track_record",
+        "set_aside",
         "clinic",
         "past",
         "follow",

@@ -5,7 +5,7 @@ from iolopt.elp.inputs import INPUTS
 from iolopt.eyes import MEASURES
 from iolopt.findings import Finding, jobs
 from iolopt.names import named_rows
-from iolopt.wording.phrases import formula_title, group_title, level_text, listed, some
+from iolopt.wording.phrases import direction, formula_title, group_title, level_text, listed, some
 
 NOT_COMPARED = {
     "no-prediction": "It has no prediction for any eye of this group, and was not compared.",
@@ -19,6 +19,7 @@ UNNATURAL = {
 }
 FIRST_EYE = {
     "no-constants": "refines nothing: this formula has no constants or no measurements for it",
+    "before-change": "refines nothing: it is undated, or from a time when eyes ended otherwise than today",
     "few-pairs": "refines nothing: too few past patients have both eyes to show how alike their errors are",
     "large-error": "missed by so much that it counts less, or not at all. Check its record",
     "unalike": "differs from this one in cornea or length, so it counts less, or not at all",
@@ -111,6 +112,20 @@ def _predict(it: Finding) -> str | None:
             return (
                 f"The cornea (K {it.k:.1f} D at AL {it.al:.1f} mm) {UNNATURAL[it.because]} "
                 "If so, none of these powers holds."
+            )
+        case jobs.ClinicAlone():
+            return "The clinic's formula has not proved better than the published ones. Plan with one of those."
+        case jobs.ConstantsOff():
+            return (
+                f"With these {formula_title(it.formula)} constants, {it.eyes} past eyes ended {direction(it.dioptres)} "
+                "than predicted. Optimise the constants before you plan with them."
+            )
+        case jobs.AlreadyOperated():
+            return f"This very eye seems to have been operated on already ({it.file}, row {it.row}). Check the side."
+        case jobs.FellowUnsuitable():
+            return (
+                f"The other eye was unsuitable ({it.file}, row {it.row}: {it.reason}), and refines nothing. Laser "
+                "surgery and keratoconus are mostly in both eyes, and with either, none of these powers holds."
             )
         case jobs.FirstEyeLeftOut():
             return f"The first eye ({it.file}, row {it.row}) refines nothing: {it.reason}."

@@ -143,10 +143,12 @@ def test_a_first_eye_refines_its_fellow_by_the_clinics_share(pairs):
     ("error", "first", "second", "found"),
     [
         (4.0, {}, {}, ["first-eye-left-out"]),
-        (0.8, {"notes": "sulcus IOL"}, {}, ["first-eye-left-out"]),
+        (0.8, {"notes": "sulcus IOL"}, {}, ["fellow-unsuitable"]),
         (0.8, {}, {"r1": 7.4, "r2": 7.4}, ["first-eye-unused"]),
         (0.8, {"lens": "Another"}, {}, ["first-eye-unused"]),
         (0.8, {}, {"eye": "OD"}, []),
+        (0.8, {}, {"eye": "OD", "iol_power": None}, ["already-operated"]),
+        (0.8, {}, {"lens": "New"}, ["first-eye-unused"]),
         (0.8, {}, {"patient": 124}, []),
         (0.8, {}, {"surgery_date": "2026-01-03"}, []),
     ],
@@ -165,7 +167,34 @@ def test_an_earlier_run_lends_its_share_to_a_lone_first_eye(pairs):
     fitted = api.optimise(pairs, formulas=["srkt"])
     assert second_eye(pairs[:0], 0.8, fitted=fitted)[1].first_eye.share == pytest.approx(0.5, abs=0.08)
     assert second_eye(pairs[:0], 0.8)[1].findings[0].because == "few-pairs"
-    assert codes(second_eye(pairs[:0], 0.8, {"notes": "LASIK"}, fitted=fitted)[1].findings) == ["first-eye-left-out"]
+    assert codes(second_eye(pairs[:0], 0.8, {"notes": "LASIK"}, fitted=fitted)[1].findings) == ["fellow-unsuitable"]
+
+
+def test_a_first_eye_from_before_a_drift_refines_nothing(pairs):
+    drifted = pairs.assign(seq=pairs.seq + 0.6 * (pairs.surgery_date.astype(str) > "2026-04-01"))
+    fitted = api.optimise(drifted, formulas=["srkt"])
+    before, since = (
+        second_eye(drifted, 0, {"surgery_date": day}, fitted=fitted)[1] for day in ("2026-01-10", "2026-06-10")
+    )
+    assert (before.first_eye, before.findings[0].because) == (None, "before-change")
+    assert since.first_eye.error == pytest.approx(-0.6, abs=0.06)
+
+
+def test_wrong_constants_are_blamed_and_not_the_formula(pairs):
+    _, eye = second_eye(pairs, 0, current={"srkt": {"A": 118.4}})
+    assert codes(eye.findings) == ["constants-off"]
+    assert eye.findings[0].dioptres == pytest.approx(0.5, abs=0.06)
+
+
+def test_a_fault_in_the_past_data_is_named_as_such(pairs):
+    with pytest.raises(api.InputError, match="In the data of 'past': No IOL power"):
+        api.predict(pd.DataFrame([EYE]), current=SRKT, past=pairs.drop(columns="iol_power"))
+
+
+def test_an_unproven_formula_of_the_clinic_is_flagged_where_it_leads(pairs):
+    (eye,) = api.predict(pd.DataFrame([EYE]), fitted=api.elp_ml(pairs[:26], formulas=["clinic"])).predictions
+    assert eye.follow
+    assert "clinic-alone" in codes(eye.findings)
 
 
 def test_the_view_goes_by_eye_and_holds_no_patient_number(model, past):

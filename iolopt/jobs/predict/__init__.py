@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from os import PathLike
 from pathlib import Path
@@ -67,20 +68,10 @@ def predict(
     # New eyes need not have the columns and sheets that are named for past surgeries.
     eyes, ledger = _read_new_eyes(data, settings, _named(settings) - (_named(asked_for) if past is None else set()))
 
-    def match(eyes: Eyes, notes: list[Finding]) -> list[tuple[Group, Choices]]:
-        return match_stored(eyes, stored, settings, notes) if stored else match_given(eyes, settings)
-
-    matches, earlier, patients = match(eyes, ledger.findings), None, {}
+    matches, earlier, patients = _match(eyes, stored, settings, ledger.findings), None, {}
     if past is not None:
-        past_eyes, past_ledger = _read_past(past, config, settings)
-        for_any_lens = not any(result.lenses for result in stored) if stored else bool(settings.current)
-        earlier = EarlierSurgeries(
-            past_eyes,
-            past_ledger,
-            lambda own: match(_same_lenses(own, eyes) if for_any_lens else own, []),
-            settings.level,
-        )
-        patients = _shared_patients(eyes, ledger, past_ledger)
+        earlier = _earlier_surgeries(past, config, settings, stored, eyes)
+        patients = _shared_patients(eyes, ledger, earlier.ledger)
 
     used: list[ConstantsUsed] = []
     predictions: list[Prediction] = []
@@ -127,14 +118,32 @@ def _named(settings: Settings) -> set[str]:
     return {*settings.sheet, *settings.ignore, *(header for headers in settings.columns.values() for header in headers)}
 
 
-def _read_past(data: Data, config: Config, settings: Settings) -> tuple[Eyes, Ledger]:
+def _match(
+    eyes: Eyes, stored: list[StoredResult], settings: Settings, notes: list[Finding]
+) -> list[tuple[Group, Choices]]:
+    if not len(eyes):
+        return []
+    return match_stored(eyes, stored, settings, notes) if stored else match_given(eyes, settings)
+
+
+def _earlier_surgeries(
+    data: Data, config: Config, settings: Settings, stored: list[StoredResult], new: Eyes
+) -> EarlierSurgeries:
     """Under the configuration's own choice of eyes, since the options for that are about the new ones."""
-    own, ledger = resolve_settings(config), Ledger()
-    settings = replace(settings, formulas=(), since=own.since, until=own.until, exclude=own.exclude)
+    own, ledger, eyes = resolve_settings(config), Ledger(), Eyes.of(0)
+    reading = replace(settings, formulas=(), since=own.since, until=own.until, exclude=own.exclude)
+    for_any_lens = not any(result.lenses for result in stored) if stored else bool(settings.current)
+
+    def match(past: Eyes) -> list[tuple[Group, Choices]]:
+        return _match(_same_lenses(past, new) if for_any_lens else past, stored, settings, [])
+
     try:
-        return load_cohort(data, settings, ledger=ledger, may_lack=_named(settings)).eyes, ledger
-    except NoUsableRow:
-        return Eyes.of(0), ledger
+        with suppress(NoUsableRow):
+            eyes = load_cohort(data, reading, ledger=ledger, may_lack=_named(settings)).eyes
+        return EarlierSurgeries(eyes, ledger, match, settings.level)
+    except InputError as error:
+        error.args = (f"In the data of {option('past')}: {error}",)
+        raise
 
 
 def _same_lenses(past: Eyes, new: Eyes) -> Eyes:

@@ -83,7 +83,7 @@ def _assumptions(eyes: Eyes, stored: Sequence[StoredResult]) -> list[Finding]:
             continue
         if len({result.group.get(column) for result in stored}) > 1:
             raise InputError(
-                f"The earlier run has constants for each {column}, and the new eyes do not say which is theirs. "
+                f"The earlier run has constants for each {column}, and the eyes do not say which is theirs. "
                 f"Add the column {column}."
             )
         notes.append(jobs.LabelAssumed(column=column, values=sorted(map(str, fitted))))
@@ -91,7 +91,7 @@ def _assumptions(eyes: Eyes, stored: Sequence[StoredResult]) -> list[Finding]:
     if lenses and not any(result.lenses for result in stored):
         if len(lenses) > 1:
             raise InputError(
-                f"The earlier run does not name its lens model, and the new eyes have {len(lenses)}: {some(lenses)}. "
+                f"The earlier run does not name its lens model, and the eyes have {len(lenses)}: {some(lenses)}. "
                 "Fit a file with a lens column, or predict one model's eyes."
             )
         notes.append(jobs.FittedLensAssumed(lens=lenses.pop()))
@@ -104,8 +104,8 @@ def _choice(result: StoredResult, group: Group) -> Predictor | Finding:
     formula = result.clinic or replace(formula_named(result.formula), cornea=result.cornea)
     if formula.cornea and (group.eyes.sum_of_segments != result.sum_of_segments).any():
         return jobs.OtherKindOfLength()
-    record = result.track_record
-    return Predictor(formula, result.constants, result.follow, result.ranges, result.learned, result.flags, record)
+    earlier = result.ranges, result.learned, result.flags, result.track_record, result.set_aside
+    return Predictor(formula, result.constants, result.follow, *earlier)
 
 
 def _key(labels: dict[str, str], columns: Sequence[str]) -> tuple[str, ...]:

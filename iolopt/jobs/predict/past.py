@@ -3,23 +3,27 @@
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from typing import Literal, NamedTuple, TypeVar
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 
 from iolopt.arrays import Floats, Ints
-from iolopt.calibration.track_record import Fellows, Past, TrackRecord, track_records
+from iolopt.calibration.bands import ANY_EYE, MATTERS
+from iolopt.calibration.fit import FEWEST_EYES
+from iolopt.calibration.track_record import Fellows, Miss, Past, TrackRecord, track_records
+from iolopt.calibration.verdict import ALARM_LEVEL
 from iolopt.cohort.groups import Group
 from iolopt.cohort.screening import SMALLEST_LIMIT
 from iolopt.eyes import Eyes
 from iolopt.findings import Finding
-from iolopt.findings.jobs import FirstEyeLeftOut, FirstEyeUnused
+from iolopt.findings.jobs import AlreadyOperated, FellowUnsuitable, FirstEyeLeftOut, FirstEyeUnused, Unused
 from iolopt.intake.cells.labels import number_patients
-from iolopt.intake.ledger import NO_PARTNER, NOT_OPERATED, REPEATED, Ledger
+from iolopt.intake.ledger import MARKED, NO_PARTNER, NOT_OPERATED, REPEATED, Ledger
 from iolopt.jobs.predict.matching import Choices
 from iolopt.jobs.predict.predictor import Predictor
 from iolopt.jobs.predict.results import FirstEye
 from iolopt.names import name_key
+from iolopt.stats.patients import mean_by_patient
 
 Row = TypeVar("Row")
 
@@ -55,24 +59,31 @@ class EarlierSurgeries:
     ) -> None:
         self.eyes, self.ledger = eyes, ledger
         self.errors: dict[str, Floats] = defaultdict(lambda: np.full(len(eyes), np.nan))
-        self.records: dict[str, list[tuple[dict[str, str], TrackRecord]]] = {}
+        self.outdated = np.zeros(len(eyes), dtype=bool)
         by_formula = defaultdict(list)
-        for group, choices in match(replace(eyes, row=np.arange(len(eyes)))) if len(eyes) else ():
+        for group, choices in match(replace(eyes, row=np.arange(len(eyes)))):
             for predictor in (choice for choice in choices.values() if isinstance(choice, Predictor)):
-                errors = group.eyes.seq - predictor.place(group.eyes).refraction(group.eyes.iol_power)
-                self.errors[predictor.name][group.eyes.row], known = errors, ~np.isnan(errors)
-                own_sd = CONSTANT_SD * (CONSTANT_WORTH / (CONSTANT_WORTH + known.sum())) ** 0.5
-                past = Past(group.labels.get("biometer"), group.eyes.take(known), errors[known], float(own_sd))
-                by_formula[predictor.name].append((group.labels, past, predictor.needs))
+                by_formula[predictor.name].append((group.labels, self._past(group, predictor), predictor.needs))
+        self.records: dict[str, list[tuple[dict[str, str], TrackRecord]]] = {}
         for name, own in by_formula.items():
             labels, pasts, needs = zip(*own, strict=True)
-            records = zip(labels, track_records(pasts, needs[0], 0, level), strict=True)
-            self.records[name] = [(group, record) for group, record in records if record]
+            records = zip(labels, pasts, track_records(pasts, needs[0], 0, level), strict=True)
+            self.records[name] = [(group, _with_offset(record, past)) for group, past, record in records if record]
         self.usable = _by_patient(list(enumerate(eyes.patient.tolist())))
         left_out = (row for row in (*ledger.excluded, *ledger.pending) if row.formulas is None)
         self.left_out = _by_patient(
             [(row, row.patient) for row in left_out if row.cause not in (NOT_OPERATED, NO_PARTNER, REPEATED)]
         )
+
+    def _past(self, group: Group, predictor: Predictor) -> Past:
+        """The group's `row`s are positions among all the past eyes."""
+        eyes = group.eyes
+        errors = self.errors[predictor.name][eyes.row] = eyes.seq - predictor.place(eyes).refraction(eyes.iol_power)
+        for first, last in np.array(predictor.set_aside, dtype="datetime64[D]"):
+            self.outdated[eyes.row] |= ~((eyes.surgery_date < first) | (eyes.surgery_date > last))
+        known = ~np.isnan(errors) & ~self.outdated[eyes.row]
+        own_sd = CONSTANT_SD * (CONSTANT_WORTH / (CONSTANT_WORTH + int(known.sum()))) ** 0.5
+        return Past(group.labels.get("biometer"), eyes.take(known), errors[known], own_sd)
 
     def informed(self, predictor: Predictor, labels: dict[str, str]) -> Predictor:
         """With the track record of these eyes, unless it has its own."""
@@ -89,33 +100,36 @@ class EarlierSurgeries:
         for position, code in enumerate(new.patient.tolist()):
             if (patient := patients.get(code)) is None:
                 continue
-            side = new.side[position]
-            fellows = [
-                own
-                for own in self.usable.get(patient, ())
-                if (side != past.side[own] if side and past.side[own] else new.al[position] != past.al[own])
-            ]
-            if len(fellows) == 1 and not past.surgery_date[fellows[0]] >= new.surgery_date[position]:
+            side, day, fellows = new.side[position], new.surgery_date[position], []
+            for own in self.usable.get(patient, ()):
+                same_size = (new.al[position], new.r1[position]) == (past.al[own], past.r1[own])
+                if side != past.side[own] if side and past.side[own] else not same_size:
+                    fellows.append(own)
+                elif day != past.surgery_date[own] and new.iol_power[position] != past.iol_power[own]:
+                    findings.append((position, AlreadyOperated(file=past.source[own].file, row=int(past.row[own]))))
+            if len(fellows) == 1 and not past.surgery_date[fellows[0]] >= day:
                 first[position] = fellows[0]
             elif not fellows:
-                rows = [row for row in self.left_out.get(patient, ()) if not side or row.side != side][:1]
-                findings += [(position, FirstEyeLeftOut(file=it.file, row=it.row, reason=it.reason)) for it in rows]
+                for it in [row for row in self.left_out.get(patient, ()) if not side or row.side != side][:1]:
+                    kind = FellowUnsuitable if it.cause == MARKED else FirstEyeLeftOut
+                    findings.append((position, kind(file=it.file, row=it.row, reason=it.reason)))
         return Fellowship(first, findings)
 
     def refine(self, predictor: Predictor, new: Eyes, fellowship: Fellowship) -> Refinement:
         refined = Refinement(np.zeros(len(new)), np.ones(len(new)), [None] * len(new), [*fellowship.findings])
         seconds = np.flatnonzero(fellowship.first >= 0)
         firsts, fellows = self.eyes.take(fellowship.first[seconds]), self._fellows(predictor)
-        errors = self.errors[predictor.name][fellowship.first[seconds]]
+        errors, outdated = (own[fellowship.first[seconds]] for own in (self.errors[predictor.name], self.outdated))
         sound = np.interp(np.abs(errors), ERRORS, (ERRORS[0], 0)) / np.maximum(np.abs(errors), ERRORS[0])
         alike = np.interp(np.abs(firsts.k - new.k[seconds]), CORNEAS_APART, (1, 0))
         alike *= np.interp(np.abs(firsts.al - new.al[seconds]), LENGTHS_APART, (1, 0))
         for at, position in enumerate(seconds.tolist()):
             source, row, error = firsts.source[at], int(firsts.row[at]), float(errors[at])
-            share = 0.0 if np.isnan(error) or not fellows else float(fellows.share * sound[at] * alike[at])
-            if because := _why_less(error, fellows, sound[at], alike[at]):
+            because = _why_less(error, outdated[at], fellows, sound[at], alike[at])
+            if because:
                 refined.findings.append((position, FirstEyeUnused(because=because, file=source.file, row=row)))
-            if fellows and (share or not because):
+            if fellows and not outdated[at] and sound[at] * alike[at] > 0:
+                share = float(fellows.share * sound[at] * alike[at])
                 refined.shift[position] = share * error
                 refined.narrowing[position] = (1 - share * (2 * fellows.share - share)) ** 0.5
                 refined.first_eyes[position] = FirstEye(source.file, source.sheet, row, firsts.side[at], error, share)
@@ -139,11 +153,17 @@ def same_patients(new: Ledger, past: Ledger) -> dict[int, int]:
     return {code: earlier[key] for own in pairs[: len(new.patient_ids)] for key, code in own if key in earlier}
 
 
-def _why_less(
-    error: float, fellows: Fellows | None, sound: float, alike: float
-) -> Literal["no-constants", "few-pairs", "large-error", "unalike"] | None:
-    if np.isnan(error):
-        return "no-constants"
+def _with_offset(record: TrackRecord, past: Past) -> TrackRecord:
+    """Constants that are wrong miss in every kind of eye, which is no fault of their formula."""
+    patient = past.eyes.patient_codes()
+    if len(patient) < FEWEST_EYES or (mean := mean_by_patient(past.errors, patient)).p() >= ALARM_LEVEL:
+        return record
+    return replace(record, misses=[Miss(ANY_EYE, len(patient), mean.value)]) if abs(mean.value) >= MATTERS else record
+
+
+def _why_less(error: float, outdated: bool, fellows: Fellows | None, sound: float, alike: float) -> Unused | None:
+    if np.isnan(error) or outdated:
+        return "no-constants" if np.isnan(error) else "before-change"
     if fellows is None:
         return "few-pairs"
     return "large-error" if sound < WORTH_SAYING else "unalike" if alike < WORTH_SAYING else None

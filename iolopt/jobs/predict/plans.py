@@ -9,12 +9,12 @@ from typing import Any
 import numpy as np
 
 from iolopt.arrays import Bools, Floats
+from iolopt.calibration.bands import ANY_EYE
 from iolopt.cohort.groups import Group
 from iolopt.elp.placed import Placed
 from iolopt.eyes import Eyes
 from iolopt.findings import Finding
-from iolopt.findings.jobs import FormulaMissed
-from iolopt.formulas import CLINIC
+from iolopt.findings.jobs import ClinicAlone, ConstantsOff, FormulaMissed
 from iolopt.jobs.predict.cautions import disagreements, unnatural_corneas
 from iolopt.jobs.predict.past import Refinement
 from iolopt.jobs.predict.predictor import Flags, Predictor, each
@@ -36,7 +36,7 @@ class Served:
 
     def holds(self, eyes: Eyes) -> Bools:
         """For which eyes the past speaks for it. A formula gives way in the kinds of eye that it missed."""
-        proven = self.predictor.track_record is not None and (self.predictor.follow or self.predictor.name != CLINIC)
+        proven = self.predictor.track_record is not None and not self.predictor.unproven
         return ~np.any([np.full(len(eyes), not proven), *(miss.kind.among(eyes) for miss in self.predictor.misses)], 0)
 
 
@@ -92,15 +92,17 @@ def plans(group: Group, served: Sequence[Served], level: float, given: bool) -> 
         power = np.array([ladders[one].chosen for one in ranked])[leader, np.arange(len(eyes))]
         unchecked = list(disagreements(eyes, [one.placed.refraction(power) for one in served]))
     for one, ladder in ladders.items():
+        follow = leader == ranked.index(one)
         findings: dict[int, list[Finding]] = defaultdict(list)
         for position, finding in (
             *shared,
+            *each(follow & one.predictor.unproven, ClinicAlone()),
             *one.predictor.doubts(eyes, ladder.powers[1]),
             *(_misses(one.predictor, ranked, eyes) if one.predictor.track_record else unchecked),
             *(one.refinement.findings if one.refinement else ()),
         ):
             findings[position].append(finding)
-        yield from _predictions(group, one, ladder, leader == ranked.index(one), findings, level)
+        yield from _predictions(group, one, ladder, follow, findings, level)
 
 
 def _predictions(
@@ -124,10 +126,13 @@ def _predictions(
 
 def _misses(predictor: Predictor, ranked: Sequence[Served], eyes: Eyes) -> Flags:
     for miss in predictor.misses:
-        others = (one.predictor for one in ranked if one.predictor.track_record)
-        holds = next((other.name for other in others if miss.kind not in [own.kind for own in other.misses]), None)
-        facts = {**vars(miss.kind), "eyes": miss.eyes, "dioptres": miss.dioptres}
-        yield from each(miss.kind.among(eyes), FormulaMissed(formula=predictor.name, **facts, holds=holds))
+        size: dict[str, Any] = {"formula": predictor.name, "eyes": miss.eyes, "dioptres": miss.dioptres}
+        others = (one.predictor for one in ranked if one.predictor.track_record and not one.predictor.unproven)
+        holds = next((it.name for it in others if not {miss.kind, ANY_EYE} & {own.kind for own in it.misses}), None)
+        finding = (
+            ConstantsOff(**size) if miss.kind == ANY_EYE else FormulaMissed(**size, **vars(miss.kind), holds=holds)
+        )
+        yield from each(miss.kind.among(eyes), finding)
 
 
 def _around(seq: float, margin: float) -> tuple[float, float] | None:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from iolopt.arrays import Bools, Floats
-from iolopt.calibration.stored import Learned, Ranges
+from iolopt.calibration.stored import Learned, Periods, Ranges
 from iolopt.calibration.track_record import Miss, TrackRecord
 from iolopt.elp.arms import ArmName, Baseline
 from iolopt.elp.clinic_formula import ClinicFormula
@@ -30,6 +30,7 @@ class Predictor:
     learned: Learned | None = None
     flags: list[str] = field(default_factory=list)
     track_record: TrackRecord | None = None
+    set_aside: Periods = field(default_factory=list)
 
     @property
     def name(self) -> str:
@@ -42,13 +43,17 @@ class Predictor:
     @property
     def rank(self) -> tuple[bool, bool, float]:
         """The lowest is the one to plan with. The clinic's own formula never gets there but by its trial."""
-        return not self.follow, self.name == CLINIC, self.track_record.rms if self.track_record else np.inf
+        return not self.follow, self.unproven, self.track_record.rms if self.track_record else np.inf
 
     @property
     def needs(self) -> list[str]:
         """By their names in `INPUTS`."""
         own = self.formula.needs if isinstance(self.formula, LensFormula) else ALWAYS_KNOWN
         return list(dict.fromkeys([*own, *(self.learned.position.needs if self.learned else ())]))
+
+    @property
+    def unproven(self) -> bool:
+        return self.name == CLINIC and not self.follow
 
     @property
     def misses(self) -> list[Miss]:

@@ -23,7 +23,7 @@ def document(run: Learning) -> Document:
         own_flags = remarks(((result.group, CLINIC, result.flags) for result in served), attention=True)
         details = [*clinic_evidence(run, run.clinic), *answer]
         answer = [*clinic_answer(run, run.clinic), *own_flags, *arms_in_brief(published)]
-    if any(result.calibration.recommended for result in run.results):
+    if any(result.recommended for result in run.results) or (run.clinic and run.clinic.best_of_ours):
         answer.append(Paragraph(f"For new eyes, run predict with {option('fitted', 'model.json')}."))
     return Document(
         "The clinic's own formula" if run.clinic else "The learned lens position",

@@ -38,9 +38,10 @@ def arms_answer(results: Sequence[LearningResult], settings: Settings) -> list[B
 def arms_in_brief(results: Sequence[LearningResult]) -> list[Paragraph]:
     if not (judged := [result for result in results if result.arms]):
         return []
-    better = listed(dict.fromkeys(formula_title(it.formula) for it in judged if it.arm != "original") or ["no formula"])
+    better = dict.fromkeys(formula_title(result.formula) for result in judged if result.arm != "original")
     where = ", with some lens" if any(result.group != judged[0].group for result in judged) else ""
-    return [Paragraph(f"A learned lens position clearly improves {better}{where}. The page has the figures.")]
+    said = f"{listed(better)}{where}" if better else "no published formula"
+    return [Paragraph(f"A learned lens position clearly improves {said}. The page has the figures.")]
 
 
 def _verdict(results: Sequence[LearningResult]) -> Paragraph:

@@ -60,7 +60,7 @@ def rival_title(rival: Rival) -> str:
 def _verdict(trial: ClinicTrial) -> str:
     if not trial.rivals:
         return "There are too few patients to test a formula of the clinic's own. Keep your formula."
-    closest = trial.rivals[0]
+    closest = next((rival for rival in trial.rivals if rival.formula in trial.unbeaten), trial.rivals[0])
     figures = f"{closest.clinic_mae:.3f} D, against {closest.metrics.mae:.3f} for {rival_title(closest)}"
     if trial.recommended:
         return (
