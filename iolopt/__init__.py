@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 
 # Each name loads on first use, so that a command pays only for what it runs.
 _HOMES = {
-    **{job.name: f"jobs.{job.name}" for job in JOBS.values()},
+    **{job.name: f"jobs.{job.name}" for job in JOBS.values() if job.in_api},
     "save": "report.folder",
     "Eyes": "eyes",
     "black_box": "formulas.black_box",

@@ -16,7 +16,7 @@ from iolopt.settings.resolve import resolve_settings
 from tests.support import ROOT, SAMPLE_CSV, SAMPLE_XLSX, iolopt, written
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
-COMMANDS = ["bootstrap", "check", "compare", "elp-ml", "optimise", "predict", "sample"]
+COMMANDS = ["adopt", "init", "bootstrap", "check", "compare", "elp-ml", "optimise", "predict", "sample"]
 
 
 def examples(page, language):
@@ -66,7 +66,7 @@ def test_the_scheduling_recipes_are_silent_until_something_needs_attention():
     windows = script.splitlines()[1].replace(r"C:\iolopt\.venv\Scripts\iolopt", program)
 
     def run(line, settings):
-        written(settings, "clinic.yaml")
+        written(settings, "iolopt.yaml")
         return subprocess.run(["/bin/sh", "-c", line], env={"PYTHONPATH": str(ROOT)}, capture_output=True)
 
     calm = run(cron, config)

@@ -1,6 +1,6 @@
 """The one place where a cohort gets its calibrations."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
@@ -72,10 +72,6 @@ class Calibrator:
     ) -> None:
         self.formulas, self.gone, self.settings = formulas, gone, settings
         self.eyes = sum(len(group.eyes) for group in groups)
-        pairs = {
-            (group.labels.get("lens"), group.labels.get("biometer")) for group in groups if not self._out_of_use(group)
-        }
-        self.biometers_of_lens = Counter(lens for lens, biometer in pairs if biometer)
         self.practices = {group: self._practice(group, group.eyes) for group in groups}
         self.unexplained: dict[str | None, list[CalculatorCheck]] = defaultdict(list)
         for group, (_, practice) in self.practices.items():
@@ -130,10 +126,9 @@ class Calibrator:
         findings = [episode.finding for episode in episodes if episode.concerns[members].any()]
         practice = replace(self.practices[group][1], unexplained=self.unexplained[group.labels.get("biometer")])
         drift = drift_of(group, findings, history.likeliest) if history else None
-        shares_lens = self.biometers_of_lens[group.labels.get("lens")] > 1
         unsettled = [finding for episode in episodes for finding in episode.unsettled(group.labels)]
         out_of_use = self._out_of_use(group)
-        return Situation(group, holds, findings, unsettled, drift, practice, out_of_use, shares_lens, self.settings)
+        return Situation(group, holds, findings, unsettled, drift, practice, out_of_use, self.settings)
 
 
 def _gains(formula: Formula, pool: Pool, history: History) -> bool:

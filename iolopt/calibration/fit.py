@@ -80,7 +80,8 @@ def fit_group(group: Group, formula: AnyFormula, settings: Settings, settled: bo
     if len(eyes) < len(formula.constants):
         return Fit(group, formula, eyes, problem, None, doubts, settings.seed)
     solution = solve(problem, settings)
-    doubts += _doubts_about_solution(formula, problem, solution)
+    # Eyes that can give no constant give a wild one, and there is nothing to be done about that.
+    doubts = doubts or _doubts_about_solution(formula, problem, solution)
     return Fit(
         group, formula, eyes, problem, solution if np.isfinite(solution.objective) else None, doubts, settings.seed
     )

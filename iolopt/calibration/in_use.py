@@ -7,10 +7,10 @@ from typing import NamedTuple, TypeVar
 
 import numpy as np
 
-from iolopt.arrays import Floats
+from iolopt.arrays import Dates, Floats
 from iolopt.cohort.groups import Group
 from iolopt.eyes import Eyes
-from iolopt.findings.calibration import ConstantUsedOutOfRange
+from iolopt.findings.calibration import ChangeNotEntered, ConstantUsedOutOfRange
 from iolopt.findings.run import ConstantsNameNoLens
 from iolopt.formulas.formula import Constant
 from iolopt.names import listed_name, name_key
@@ -75,12 +75,20 @@ class Stated:
     def made_with(self) -> CurrentConstants:
         return {name: constants for level in self.levels for name, constants in level.made_with.items()}
 
-    def for_this_biometer(self, name: str) -> bool:
-        return name in self.levels[-1].current
-
     def history(self, name: str) -> ConstantsSettings | None:
         dated = [level for level in self.levels if any(name in earlier for earlier in level.used_before.values())]
         return dated[-1] if dated else None
+
+    def not_entered(self, name: str, eyes: Eyes, record: Record) -> Iterable[ChangeNotEntered]:
+        """Where the lenses that were chosen since the last dated change did not get today's constant."""
+        history, today = self.history(name), self.current.get(name, {}).get(record.constant)
+        if history and today is not None:
+            since = max(day for day, earlier in history.used_before.items() if name in earlier)
+            later = _chosen_between(eyes)[0] > np.datetime64(since)
+            newest = Record(record.constant, record.values[later]).newest(eyes.take(later)) or {}
+            recorded = newest.get(record.constant, today)
+            if recorded != today and len(np.unique(eyes.patient[later & (record.values == recorded)])) > 1:
+                yield ChangeNotEntered(constant=record.constant, since=since, recorded=recorded, current=today)
 
     def by_eye(
         self, name: str, eyes: Eyes, today: Constants, record: Record | None, otherwise: Constants | None
@@ -130,6 +138,13 @@ def _entry(entries: Mapping[str, Entry], group: Group, column: str) -> Entry | N
     return next(iter(entries.values())) if len(entries) == 1 else None
 
 
+def _chosen_between(eyes: Eyes) -> tuple[Dates, Dates]:
+    """The first and the last day on which each eye's lens can have been chosen."""
+    unmeasured = np.isnat(eyes.biometry_date)
+    latest = np.where(unmeasured, eyes.surgery_date, eyes.biometry_date)
+    return np.where(unmeasured, latest - np.timedelta64(WEEKS_TO_SURGERY, "W"), latest), latest
+
+
 def _dated(name: str, eyes: Eyes, today: Constants, history: ConstantsSettings) -> dict[str, Floats]:
     """An eye counts only if its lens was chosen between two changes for certain."""
     changes = sorted((day, earlier[name]) for day, earlier in history.used_before.items() if name in earlier)
@@ -137,9 +152,7 @@ def _dated(name: str, eyes: Eyes, today: Constants, history: ConstantsSettings) 
     last = today if history.current.get(name) == today else dict.fromkeys(today, np.nan)
     periods = [constants for _, constants in changes] + [last]
     days = np.array([day for day, _ in changes], dtype="datetime64[D]")
-    unmeasured = np.isnat(eyes.biometry_date)
-    latest = np.where(unmeasured, eyes.surgery_date, eyes.biometry_date)
-    earliest = np.where(unmeasured, latest - np.timedelta64(WEEKS_TO_SURGERY, "W"), latest)
+    earliest, latest = _chosen_between(eyes)
     first, second = (np.searchsorted(days, day, side="right") for day in (earliest, latest))
     # A date at which nothing changed costs no eyes.
     spell = np.cumsum([0, *(before != after for before, after in pairwise(periods))])

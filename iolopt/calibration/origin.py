@@ -24,7 +24,7 @@ class Origin:
         self.dated, self.leads = stated.history(header) is not None, header == situation.practice.lead
         record, self.faults = Record.of(constant, eyes), list[Finding]()
         if self.leads:
-            self.faults += impossible_records(constant, eyes)
+            self.faults += [*impossible_records(constant, eyes), *stated.not_entered(header, eyes, record)]
             owned = not self.made_with or current not in (None, self.made_with)
         else:
             # constant_used is the leading formula's, and that of any column with the same constant or none.

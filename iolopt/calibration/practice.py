@@ -43,7 +43,7 @@ def find_practice(group: Group, formulas: Sequence[Formula], settings: Settings)
     leading = next((formula for formula in formulas if formula.name == lead), None)
     if has_record and leading and (constant := _recorded_constant(leading, stated)):
         record = Record.of(constant, eyes)
-        faults += impossible_records(constant, eyes)
+        faults += [*impossible_records(constant, eyes), *stated.not_entered(leading.name, eyes, record)]
         if leading.name not in today and (newest := record.newest(eyes)):
             today[leading.name] = newest
 

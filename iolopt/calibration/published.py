@@ -57,7 +57,7 @@ def calibrate_formula(fit: Fit[Formula], situation: Situation, projection: Proje
         notes=[
             *(check for check in checks if isinstance(check, CalculatorMatches)),
             *formula.notes(fit.eyes),
-            *situation.notes(formula.name, proposal, verdict),
+            *situation.notes(proposal),
         ],
         checks=checks,
     )

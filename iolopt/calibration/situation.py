@@ -14,7 +14,6 @@ from iolopt.findings import Finding, Note
 from iolopt.findings.calibration import (
     BlankLens,
     Borrowed,
-    ConstantsShared,
     NearZeroPower,
     OneConstantForm,
     UnusualLengths,
@@ -33,7 +32,6 @@ class Situation:
     drift: Drift | None
     practice: Practice
     out_of_use: list[Finding]
-    shares_lens: bool  # another biometer in use has the same lens
     settings: Settings
 
     def spoilers(self, name: str) -> list[Finding]:
@@ -49,20 +47,13 @@ class Situation:
         lengths = proposal.recommended.lengths if proposal else None
         return [*self.history, *([UnusualLengths(shortest=lengths[0], longest=lengths[1])] if lengths else [])]
 
-    def notes(self, name: str, proposal: Proposal | None, verdict: Verdict | None) -> list[Note]:
+    def notes(self, proposal: Proposal | None) -> list[Note]:
         notes: list[Note] = []
         if proposal and (borrowed := proposal.recommended.borrowed) and (borrowed.same_lens or borrowed.other_lenses):
             notes.append(Borrowed(eyes=proposal.recommended.eyes, **vars(borrowed)))
         if proposal and proposal.recommended.form == "one constant":
             simple, whole = (proposal.recommended.held_out_rms[form] for form in ("one constant", "all constants"))
             notes.append(OneConstantForm(constant=proposal.fit.formula.shift or "", rms=simple, triplet_rms=whole))
-        if (
-            verdict
-            and verdict.advice == "change"
-            and self.shares_lens
-            and not self.practice.stated.for_this_biometer(name)
-        ):
-            notes.append(ConstantsShared(lens=self.group.labels.get("lens"), biometer=self.group.labels["biometer"]))
         return notes
 
     def judge(

@@ -93,9 +93,7 @@ def calibrate_column(column: ColumnOfGroup, projection: Projection | None, commo
         recommended = replace(proposal.recommended, constants={origin.name: round(start + shift.units, DECIMALS)})
     if column.questions:
         verdict = replace(verdict, advice="withheld", gain=None, eyes_needed=None)
-    notes = [*column.notes, *situation.notes(header, proposal, verdict)]
-    if verdict.advice == "change" and today is not None and not origin.record:
-        notes.append(found.RecordTheChange(column=header, constant=origin.name, value=today))
+    notes = [*column.notes, *situation.notes(proposal)]
     reasons = [*judged, *situation.doubts([fit], proposal), *objections, *column.questions]
     # Only a lens and a biometer without eyes can have neither today's constant nor a question about it.
     judgeable = today is not None or bool(column.questions) or not recommended

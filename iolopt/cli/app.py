@@ -8,6 +8,7 @@ from typing import Annotated
 import typer
 
 from iolopt.audience import command_line
+from iolopt.cli.help import SectionedCommand
 from iolopt.cli.job import tell
 from iolopt.errors import InputError
 from iolopt.jobs import JOBS
@@ -15,7 +16,7 @@ from iolopt.version import __version__
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
 for job in JOBS.values():
-    app.command(job.command)(import_module(f"iolopt.cli.commands.{job.name}").command)
+    app.command(job.command, cls=SectionedCommand)(import_module(f"iolopt.cli.commands.{job.name}").command)
 
 
 def _print_version(wanted: bool) -> None:
@@ -36,8 +37,9 @@ def _about(
 
     \b
     Examples:
-      iolopt sample
-      iolopt optimise sample.xlsx
+      iolopt init exports
+      iolopt optimise exports
+      iolopt adopt
     """
 
 

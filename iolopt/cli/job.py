@@ -21,13 +21,19 @@ if TYPE_CHECKING:
     from iolopt.jobs.report import Alarm, Report
 
 ALARM_STATUS = 3
+DEFAULT_CONFIG = Path("iolopt.yaml")
+
+DataArgument = Annotated[list[Path], Argument(metavar="DATA", help="Workbooks or CSV files, or a folder of them.")]
+ConfigOption = Annotated[
+    Path | None, Option("--config", "-c", metavar="FILE", help="YAML settings. Default: iolopt.yaml, if it is here.")
+]
 
 
 @dataclass(frozen=True)
 class Invocation:
-    data: Annotated[list[Path], Argument(metavar="DATA", help="Workbooks or CSV files, or a folder of them.")]
+    data: DataArgument
     options: Overrides
-    config: Annotated[Path | None, Option("--config", "-c", metavar="FILE", help="YAML settings.")] = None
+    config: ConfigOption = None
     out: Annotated[
         Path | None,
         Option("--out", "-o", metavar="DIR", help="Folder for the files. Default: a new one under results/."),
@@ -53,11 +59,16 @@ class Invocation:
                 "results/latest is a link to an earlier run, which --out would replace. Choose another folder."
             )
         check_formats(self.formats or ())
+        if self.config is None and DEFAULT_CONFIG.exists():
+            object.__setattr__(self, "config", DEFAULT_CONFIG)
+            if not self.quiet:
+                tell(f"Settings: {DEFAULT_CONFIG}")
 
     def show(self, report: "Report", files_by_default: bool = True) -> None:
         from iolopt.report.json_report import report_json
 
         self.running.close()
+        report = replace(report, configuration=str(self.config) if self.config else None)
         if report.settings.alarms.fail_on:
             from iolopt.jobs.alarms import with_alarms
 
@@ -85,11 +96,7 @@ class Invocation:
             return
         # A reader that has gone, as `head` does, must not hide an alarm's status.
         with suppress(BrokenPipeError, SystemExit):
-            print_blocks(
-                block
-                for block in document.answer
-                if not self.quiet or (isinstance(block, Paragraph) and (block.attention or block.qualifies))
-            )
+            print_blocks(document.quiet if self.quiet else document.answer)
         if folder and not self.quiet:
             tell(f"Files: {folder}")
 
@@ -105,9 +112,11 @@ def tell(message: str) -> None:
     print("\n".join(map(printable, message.split("\n"))), file=sys.stderr)
 
 
-def job_command(*groups: Callable[..., Overrides]) -> Callable[[Callable[..., Any]], Callable[..., None]]:
+def job_command(
+    *groups: Callable[..., Overrides], invocation: Callable[..., Any] = Invocation
+) -> Callable[[Callable[..., Any]], Callable[..., None]]:
     """Give a command these groups of options, and those that every job has. Its first parameter gets the job."""
-    shared: list[Callable[..., Overrides]] = [*groups, reading, alarms]
+    shared: list[Callable[..., Overrides]] = [*groups, reading, *([alarms] if invocation is Invocation else [])]
 
     def decorate(command: Callable[..., Any]) -> Callable[..., None]:
         @wraps(command)
@@ -116,12 +125,12 @@ def job_command(*groups: Callable[..., Overrides]) -> Callable[[Callable[..., An
                 return {name: values[name] for name in inspect.signature(function).parameters if name in values}
 
             options = {key: value for group in shared for key, value in group(**given(group)).items()}
-            job = Invocation(options=options, **given(Invocation))
+            job = invocation(options=options, **given(invocation))
             with job.running:
                 job.running.enter_context(progress_bar(wanted=not job.quiet))
                 command(job, **given(command))
 
-        sources: list[Callable[..., Any]] = [command, *shared, Invocation]
+        sources: list[Callable[..., Any]] = [command, *shared, invocation]
         parameters = [
             parameter.replace(kind=inspect.Parameter.KEYWORD_ONLY)
             for function in sources

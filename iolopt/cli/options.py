@@ -8,6 +8,10 @@ from iolopt.errors import InputError
 
 Overrides = dict[str, Any]
 
+UsesOption = Annotated[
+    str | None, Option(metavar="NAME", help="The formula or --prediction column that the clinic plans with.")
+]
+
 
 def formulas(
     formula: Annotated[

@@ -183,6 +183,13 @@ class UnrecordedChange(OnAdvice):
     dioptres: float
 
 
+class ChangeNotEntered(OnAdvice):
+    constant: str
+    since: datetime.date
+    recorded: float
+    current: float
+
+
 class ConstantUsedOutOfRange(OnAdvice):
     constant: str
     low: float
@@ -235,14 +242,3 @@ class EyesNotCounted(Note):
 
 class RecordShared(Note):
     pass
-
-
-class RecordTheChange(Note):
-    column: str
-    constant: str
-    value: float
-
-
-class ConstantsShared(Note):
-    lens: str | None
-    biometer: str

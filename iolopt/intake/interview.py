@@ -65,7 +65,7 @@ def interview(read: Callable[[Settings, Ledger], Read], settings: Settings, ledg
         for question in (*raised, *noted):
             if question not in questions:
                 questions.append(question)
-                settings = answered(settings, _meanwhile(question))
+                settings = answered(settings, meanwhile(question))
         if then or settings == before:
             break
         ledger = Ledger(thorough=True, free_text=ledger.free_text)
@@ -78,7 +78,7 @@ def answered(settings: Settings, answer: Answer) -> Settings:
     return replace(settings, **{key: _added(getattr(settings, key), value) for key, value in answer.items()})
 
 
-def _meanwhile(question: Question) -> Answer:
+def meanwhile(question: Question) -> Answer:
     return question.proposal or (question.choices[0] if question.stops and question.choices else {})
 
 

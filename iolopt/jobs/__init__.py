@@ -13,6 +13,7 @@ class Job(NamedTuple):
     # What it takes from a configuration, which is written for `optimise` and past surgeries. Options always count.
     alarms: tuple[str, ...] = ("excluded", "stale", "new-lens")
     passes_over: tuple[str, ...] = ()
+    in_api: bool = True  # Python takes only what it is given, and has no use for iolopt.yaml
     has_clinic: bool = False  # among its formulas
 
     @property
@@ -23,8 +24,10 @@ class Job(NamedTuple):
 JOBS = {
     job.command: job
     for job in (
-        Job("check", "Check", "groups", fits=False),
+        Job("init", fits=False, in_api=False),
         Job("optimise", "Optimisation", alarms=("change", "drift", "excluded", "stale", "new-lens")),
+        Job("adopt", fits=False, in_api=False),
+        Job("check", "Check", "groups", fits=False),
         Job("bootstrap", "Bootstrap"),
         Job("compare", "Comparison"),
         Job("elp-ml", "Learning", has_clinic=True),

@@ -82,7 +82,7 @@ def check(data: Data, config: Config = None, **options: Any) -> Check:
         ],
         formulas=[_readiness(formula, cohort.eyes) for formula in DEFAULT_FORMULAS],
         lenses=lenses,
-        families=_families(lenses),
+        families=lens_families(lenses),
         suggestions=_suggestions(cohort.eyes, ledger),
     )
 
@@ -93,7 +93,7 @@ def _readiness(formula: Formula, eyes: Eyes) -> Readiness:
     return Readiness(formula.name, int(eyes.has(formula.needs).sum()), lacking)
 
 
-def _families(lenses: list[str]) -> list[Family]:
+def lens_families(lenses: list[str]) -> list[Family]:
     by_stem = defaultdict(list)
     for lens in lenses:
         stem = re.sub(r"[\s_-]*\d+$", "", lens)

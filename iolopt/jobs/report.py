@@ -40,6 +40,7 @@ class Report:
     command: str
     version: str = __version__
     date: datetime.date = field(default_factory=datetime.date.today)
+    configuration: str | None = None  # the file that the command line took
     alarms: list[Alarm] = field(default_factory=list)
     findings: list[Finding] = field(init=False, repr=False)  # about the whole run
     data: Account = field(repr=False)

@@ -1,14 +1,18 @@
 """The document of `bootstrap`."""
 
 from collections.abc import Sequence
+from itertools import groupby
 
 import numpy as np
 
+from iolopt.calibration.calibration import Calibration
 from iolopt.calibration.typical_eyes import NAMED_LENGTHS
 from iolopt.jobs.bootstrap import Bootstrap, BootstrapResult, Resampled, Spread
 from iolopt.jobs.bootstrap.resampling import METRICS as RESAMPLED_METRICS
 from iolopt.report.common import METRICS, naming, remarks
-from iolopt.report.document import Column, Document, Paragraph, Table, columns_of, show
+from iolopt.report.document import Block, Column, Document, Paragraph, Section, Table, columns_of, show
+from iolopt.stats.metrics import rms
+from iolopt.wording import sentences
 from iolopt.wording.phrases import constants_text, formula_title, group_title, level_text, measure_title
 
 Done = Sequence[tuple[BootstrapResult, Resampled]]
@@ -22,27 +26,59 @@ RESIDUALS_CAUTION = (
 def document(run: Bootstrap) -> Document:
     done = [(result, result.bootstrap) for result in run.results if result.bootstrap]
     level, options = level_text(run.settings.level), run.settings.bootstrap
+    note = f"From and To bound the {level}, over {options.resamples} resamples of {options.method}."
+    leads, in_use = _leads(run), [one.group for one in run.calibrations if one.in_use]
+    shown = [result for result in run.results if result.group in in_use] or run.results
+    tables: list[Block] = [_constants(done, note), _margins(done, level)]
+    answer: list[Block] = [
+        *(_headline(result, summary, level) for result, summary in _lead_of_each_group(done, leads) if len(leads) == 1),
+        *([_lead_table(leads, level)] if len(leads) > 1 or any(one.undisclosed for one in leads) else []),
+        *([Paragraph(RESIDUALS_CAUTION)] if options.method == "residuals" else []),
+    ]
+    alone = all(result.group == run.results[0].group for result in run.results)
+    said = remarks(((result.group, result.formula, result.flags) for result in shown), attention=True)
+    said += remarks(((result.group, result.formula, result.notes) for result in shown), attention=False)
+    if alone:
+        answer, tables = [*answer, *tables, *said], []
+    else:
+        lacking = [result for result in shown if result.group not in [one.group for one in leads]]
+        flags = [(one.group, one.formula, sentences(one.on_constants)) for one in leads]
+        flags += [(result.group, result.formula, sentences(result.fit.doubts)) for result in lacking]
+        answer, tables = [*answer, *remarks(flags, attention=True, name_formulas=False)], [*tables, *said]
+    details = [_correlations(done), _metrics(done), _trends(done, level), _refits(done), _predictions(done)]
     return Document(
         "How certain the constants are",
-        answer=[
-            *(_headline(result, summary, level) for result, summary in _best_of_each_group(done)),
-            _constants(done, f"From and To bound the {level}, over {options.resamples} resamples of {options.method}."),
-            *([Paragraph(RESIDUALS_CAUTION)] if options.method == "residuals" else []),
-            *remarks(((result.group, result.formula, result.flags) for result in run.results), attention=True),
-            *remarks(((result.group, result.formula, result.notes) for result in run.results), attention=False),
-            _margins(done, level),
-        ],
-        evidence=[_correlations(done), _metrics(done), _trends(done, level), _refits(done), _predictions(done)],
+        answer=answer,
+        sections=[Section("Every group and formula", tables), Section("Details", details, alone)],
         data=[_resamples(run.results)] if done else [],
     )
 
 
-def _best_of_each_group(done: Done) -> Done:
-    best: dict[str, tuple[BootstrapResult, Resampled]] = {}
-    for result, summary in sorted(done, key=lambda pair: pair[1].metrics["rms"].mean):
-        if result.recommended:
-            best.setdefault(group_title(result.group), (result, summary))
-    return list(best.values())
+def _leads(run: Bootstrap) -> list[Calibration]:
+    """For each group in use: the formula that the clinic plans with, or else the one that fits best."""
+    able = [one for one in run.calibrations if one.recommended and (one.leads or not one.undisclosed)]
+    groups = groupby([one for one in able if one.in_use] or able, lambda one: one.group)
+    return [min(own, key=lambda one: (not one.leads, float(rms(one.fit.errors)))) for _, own in groups]
+
+
+def _lead_of_each_group(done: Done, leads: Sequence[Calibration]) -> Done:
+    return [pair for pair in done if any(pair[0].fit is one.fit for one in leads)]
+
+
+def _lead_table(leads: Sequence[Calibration], level: str) -> Table:
+    chosen = [(one, one.recommended) for one in leads if one.recommended]
+    column = columns_of(chosen)
+    columns = [
+        *naming(leads),
+        column("best", "Best constants", lambda row: constants_text(row[0].formula, row[1].constants, 2)),
+        column("margin", "± D", lambda row: row[1].margin, ".2f"),
+        column("eyes", "Eyes", lambda row: row[1].eyes, "d"),
+    ]
+    note = (
+        f"± D is the {level} that they leave on an average eye's predicted refraction, as in optimise, which says "
+        "whether to change to them. The resamples are of each group's own eyes, and of the published formulas."
+    )
+    return Table("How sure each lens's constants are", columns, note, cards=True)
 
 
 def _headline(result: BootstrapResult, summary: Resampled, level: str) -> Paragraph:

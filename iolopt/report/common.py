@@ -1,5 +1,6 @@
 """Blocks that several jobs' documents share."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
@@ -10,7 +11,7 @@ from iolopt.cohort.describe import SHARES, Description
 from iolopt.eyes import Eyes
 from iolopt.report.document import Column, Paragraph, Table, columns_of, show
 from iolopt.stats.metrics import LIMITS, Metrics
-from iolopt.wording.phrases import formula_title, group_title, measure_title
+from iolopt.wording.phrases import formula_title, group_title, measure_title, some
 
 METRICS = {
     "mean": ("Mean", "+.3f"),
@@ -29,19 +30,26 @@ def interval_text(interval: tuple[float, float] | None, style: str) -> str | Non
 
 
 def remarks(
-    entries: Iterable[tuple[Mapping[str, str], str, Sequence[str]]], attention: bool, qualifies: bool = False
+    entries: Iterable[tuple[Mapping[str, str], str, Sequence[str]]], attention: bool, name_formulas: bool = True
 ) -> list[Paragraph]:
     """From each group's and formula's texts: each text once, with the groups and formulas that it holds for."""
-    formulas: dict[tuple[str, str], list[str]] = {}
+    every: dict[str, dict[str, None]] = defaultdict(dict)
+    formulas: dict[str, dict[str, dict[str, None]]] = defaultdict(lambda: defaultdict(dict))
     for group, formula, texts in entries:
+        every[title := group_title(group)][formula_title(formula)] = None
         for text in texts:
-            formulas.setdefault((group_title(group), text), []).append(formula_title(formula))
-    groups: dict[str, list[str]] = {}
-    for (title, text), titles in formulas.items():
-        groups.setdefault(f"({', '.join(titles)}): {text}", []).append(title)
-    return [
-        Paragraph(f"{'; '.join(titles)} {remark}", attention, qualifies=qualifies) for remark, titles in groups.items()
-    ]
+            formulas[text][title][formula_title(formula)] = None
+    paragraphs = []
+    for text, by_group in formulas.items():
+        groups = defaultdict(list)
+        for title, own in by_group.items():
+            whole = not name_formulas or (len(own) > 1 and own == every[title])
+            groups["" if whole else ", ".join(own)].append(title)
+        for named, titles in groups.items():
+            where = "" if len(titles) == len(every) else some(titles)
+            whose = f"{where} ({named})" if where and named else where or named
+            paragraphs.append(Paragraph(f"{whose}: {text}" if whose else text, attention))
+    return paragraphs
 
 
 def group_column(groups: Sequence[Mapping[str, str]]) -> Column:

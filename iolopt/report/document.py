@@ -20,7 +20,7 @@ class Paragraph:
     text: str
     attention: bool = False  # also printed with --quiet
     headline: bool = False
-    qualifies: bool = False  # it is advice to act on or qualifies such, so --quiet prints it
+    minor: bool = False  # in small print
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,6 +29,11 @@ class Column:
     label: str  # the header for people
     values: Sequence[Any] | NDArray[Any]
     style: str | None = None  # a number's format, such as ".3f", "+.2f" or ".0%"; None for text
+    below: str = ""  # a second line of the label
+
+    @property
+    def heading(self) -> list[str]:
+        return [printable(self.label), *([printable(self.below)] if self.below else [])]
 
     def cells(self, limit: int | None = None) -> list[Any]:
         """Plain Python values, with None for what is missing."""
@@ -47,6 +52,7 @@ class Table:
     columns: Sequence[Column]
     note: str = ""
     name: str | None = None  # of its CSV file and sheet; a table without one is only for reading
+    cards: bool = False  # a narrow screen shows each row as a card, so that nothing needs scrolling
 
     def __len__(self) -> int:
         return len(self.columns[0].values)
@@ -66,19 +72,31 @@ Block: TypeAlias = Paragraph | Table
 
 
 @dataclass(frozen=True)
+class Section:
+    """On screen it is folded."""
+
+    title: str
+    blocks: Sequence[Block]
+    prints_long_tables: bool = True
+
+
+@dataclass(frozen=True)
 class Document:
     title: str
     answer: Sequence[Block]  # the terminal shows this, and so does the top of the page
-    evidence: Sequence[Block] = ()  # the rest of the page
+    sections: Sequence[Section] = ()  # the rest of the page
     data: Sequence[Table] = ()  # too long or too wide to read: only in CSV files and the workbook
     files: Mapping[str, str] = field(default_factory=dict)  # further text files, by name
+    urgent: Sequence[Paragraph] | None = None  # what --quiet prints, in place of the answer's calls for attention
+    signed: bool = False  # the answer is a sheet of its own, to date and sign
 
     @property
-    def urges_change(self) -> bool:
-        return any(isinstance(block, Paragraph) and block.headline and block.qualifies for block in self.answer)
+    def quiet(self) -> list[Paragraph]:
+        calls = (block for block in self.answer if isinstance(block, Paragraph) and block.attention)
+        return list(calls if self.urgent is None else self.urgent)
 
     def named_tables(self) -> list[Table]:
-        blocks = (*self.answer, *self.evidence, *self.data)
+        blocks = (*self.answer, *(block for section in self.sections for block in section.blocks), *self.data)
         return [block for block in blocks if isinstance(block, Table) and block.name]
 
 

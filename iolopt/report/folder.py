@@ -32,7 +32,8 @@ def document_of(report: Report) -> Document:
 
 def write_run(report: Report, document: Document, out: Path | None, formats: Collection[str]) -> Path:
     """Write into `out`, or else into a new folder under results/. Gives the folder."""
-    folder = out or RESULTS / f"{datetime.now():%Y-%m-%d-%H%M%S}-{report.command}-{token_hex(2)}"
+    now = datetime.now()
+    folder = out or RESULTS / f"{now:%Y-%m-%d-%H%M%S}-{report.command}-{now.microsecond // 1000:03d}{token_hex(2)}"
     publish(lambda new: _write_files(report, document, new, formats), folder)
     if out is None and JOBS[report.command].fits:
         point_to(folder, LATEST)

@@ -2,23 +2,29 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from heapq import nsmallest
 
-from iolopt.findings import Assumption, Note
-from iolopt.intake.ledger import NO_FAULT, ColumnRead, Exclusion, Ledger
-from iolopt.report.document import Block, Column, Document, Paragraph, Table, columns_of
+from iolopt.findings import Note
+from iolopt.intake.ledger import GROSS_ERROR, IMPOSSIBLE, MISSING, NO_FAULT, ColumnRead, Exclusion, Ledger
+from iolopt.report.document import Column, Document, Paragraph, Section, Table, columns_of
 from iolopt.wording import sentence
 
 ROWS_IN_BRIEF = 8
+MISTYPED = (GROSS_ERROR, IMPOSSIBLE)
 
 
 def with_ledger(document: Document, ledger: Ledger) -> Document:
+    """A sheet has no room for more, and makes its own account."""
     tables = [causes_table(ledger), _rows_table("Rows left out", ledger.excluded, "excluded")]
     if ledger.pending:
         tables.append(_rows_table("Waiting for a refraction", ledger.pending, "pending"))
     if ledger.columns:
         tables.append(columns_table(ledger.columns, "columns"))
-    answer = [*document.answer, *_brief(ledger, document.urges_change)]
-    return replace(document, answer=answer, evidence=[*document.evidence, *tables])
+    lines = [counts(ledger), *row_lines(ledger, ledger.excluded, ROWS_IN_BRIEF), *readings(ledger)]
+    brief = [*(Paragraph(line, minor=True) for line in lines), *warnings(ledger)]
+    answer, details = (document.answer, brief) if document.signed else ([*document.answer, *brief], [])
+    section = Section("The data and the rows left out", [*details, *tables], prints_long_tables=False)
+    return replace(document, answer=answer, sections=[*document.sections, section])
 
 
 def causes_table(ledger: Ledger) -> Table:
@@ -45,31 +51,33 @@ def columns_table(read: Sequence[ColumnRead], name: str | None = None) -> Table:
     )
 
 
-def _brief(ledger: Ledger, urges_change: bool) -> list[Block]:
+def counts(ledger: Ledger) -> str:
     causes = ledger.causes
-    counts = f"Rows read: {ledger.rows}. Left out: {causes.total()}"
-    counts += f" ({', '.join(f'{cause}: {count}' for cause, count in causes.items())})." if causes else "."
+    text = f"Rows read: {ledger.rows}. Left out: {causes.total()}"
+    text += f" ({', '.join(f'{cause}: {count}' for cause, count in causes.items())})." if causes else "."
     if partly := len(ledger.excluded) - causes.total():
-        counts += f" Left out of some formulas: {partly}."
-    if ledger.pending:
-        counts += f" Waiting for a refraction: {len(ledger.pending)}."
-    # The rows that someone should correct come first.
-    shown = sorted(ledger.excluded, key=lambda row: (row.cause in NO_FAULT, row.formulas is not None))[:ROWS_IN_BRIEF]
+        text += f" Left out of some formulas: {partly}."
+    return text + f" Waiting for a refraction: {len(ledger.pending)}." * bool(ledger.pending)
+
+
+def row_lines(ledger: Ledger, rows: Sequence[Exclusion], most: int) -> list[str]:
+    """What looks mistyped comes first, then other faults, then gaps, and last what is no fault."""
+
+    def rank(row: Exclusion) -> tuple[bool, ...]:
+        return row.cause in NO_FAULT, row.formulas is not None, row.cause == MISSING, row.cause not in MISTYPED
+
     several_sheets = len({(column.file, column.sheet) for column in ledger.columns}) > len(ledger.files)
-    lines = [counts, *(_line(exclusion, several_sheets) for exclusion in shown)]
-    if len(ledger.excluded) > ROWS_IN_BRIEF:
-        lines.append(f"The other {len(ledger.excluded) - ROWS_IN_BRIEF} are in the run's table of rows left out.")
-    return [
-        *(Paragraph(line) for line in (*lines, *_decisive_columns(ledger))),
-        *(
-            Paragraph(
-                sentence(finding),
-                not isinstance(finding, Note),
-                qualifies=urges_change and isinstance(finding, Assumption),
-            )
-            for finding in sorted(ledger.findings, key=lambda finding: not isinstance(finding, Note))
-        ),
-    ]
+    lines = [_line(row, several_sheets) for row in nsmallest(most, rows, rank)]
+    return lines + [f"The other {len(rows) - most} are in the run's table of rows left out."] * (len(rows) > most)
+
+
+def readings(ledger: Ledger) -> list[str]:
+    """How the files were understood."""
+    return [*_decisive_columns(ledger), *(sentence(it) for it in ledger.findings if isinstance(it, Note))]
+
+
+def warnings(ledger: Ledger) -> list[Paragraph]:
+    return [Paragraph(sentence(it), attention=True) for it in ledger.findings if not isinstance(it, Note)]
 
 
 def _line(row: Exclusion, with_sheet: bool) -> str:

@@ -12,6 +12,7 @@ from iolopt.report.figures.svg import svg
 from iolopt.report.provenance import DISCLAIMER, provenance_table
 
 MOST_ROWS = 300
+LONG_ROWS = 25
 MOST_FILES_NAMED = 3
 
 
@@ -35,4 +36,5 @@ def page(report: Report, document: Document, figures: Sequence[Figure]) -> str:
         provenance=provenance_table(report),
         disclaimer=DISCLAIMER,
         most_rows=MOST_ROWS,
+        long_rows=LONG_ROWS,
     )

@@ -11,7 +11,7 @@ from iolopt.intake.ledger import BY_REQUEST, OUTSIDE_DATES, REPEATED, Ledger
 from iolopt.jobs.predict import Predictions
 from iolopt.jobs.predict.results import ConstantsUsed, Lens, Prediction
 from iolopt.report.common import formula_column, group_column, interval_text, remarks
-from iolopt.report.document import Block, Column, Document, Paragraph, Table, columns_of, show
+from iolopt.report.document import Block, Column, Document, Paragraph, Section, Table, columns_of, show
 from iolopt.report.elp_ml.rows import ARM_TITLES
 from iolopt.wording.phrases import constants_text, formula_title, group_title, level_text, listed
 
@@ -35,10 +35,10 @@ def document(run: Predictions) -> Document:
         answer=[
             *(in_full if few else _brief(plans, run.settings.level)),
             *_refusals(run.data),
-            *(Paragraph(f"From the earlier run, on {remark.text}", attention=True) for remark in earlier),
+            *(Paragraph(f"From the earlier run. {remark.text}", attention=True) for remark in earlier),
             *_sources(run),
         ],
-        evidence=[] if few else in_full,
+        sections=[] if few else [Section("Each eye in full", in_full)],
         data=[_whole(run.predictions)],
     )
 
@@ -72,7 +72,7 @@ def _lenses(lead: Prediction, level: float) -> Table:
     ]
     note = f"The exact power is {lead.iol_power:.2f} D. " if lead.iol_power is not None else ""
     if lead.interval:
-        columns.append(column("interval", level_text(level), lambda lens: interval_text(lens.interval, "+.2f")))
+        columns.append(column("interval", level_text(level), lambda lens: interval_text(lens.interval, "+.2f"), "s"))
     if first := lead.first_eye:
         columns.append(
             column("plain", "Without the first eye", lambda lens: lens.seq - first.share * first.error, "+.2f")
@@ -100,7 +100,7 @@ def _answer_columns(predictions: Sequence[Prediction], level: float) -> list[Col
         column("exact", "Exact", lambda eye: eye.iol_power, ".2f"),
         lens("lens", "Lens", lambda own: own and own.iol_power, ".2f"),
         lens("seq", "Refraction", lambda own: own and own.seq, "+.2f"),
-        lens("interval", level_text(level), lambda own: own and interval_text(own.interval, "+.2f")),
+        lens("interval", level_text(level), lambda own: own and interval_text(own.interval, "+.2f"), "s"),
         column("own", "With the file's lens", lambda eye: eye.seq if eye.lenses else None, "+.2f"),
     ]
     return [own for own in columns if any(value is not None for value in own.values)]
@@ -119,7 +119,7 @@ def _brief(plans: Sequence[Plan], level: float) -> list[Block]:
     ]
     note = "In dioptres; ! marks a flagged eye. predictions.csv has every formula."
     flagged = [lead for lead in leads if _flagged(lead)]
-    blocks: list[Block] = [Table("Each eye by the formula to follow", columns, note)]
+    blocks: list[Block] = [Table("Each eye by the formula to follow", columns, note, cards=True)]
     blocks += [Paragraph(f"{_place(eye)}: {' '.join(eye.flags)}", attention=True) for eye in flagged[:FLAGS_IN_BRIEF]]
     if len(flagged) > FLAGS_IN_BRIEF:
         more = f"{len(flagged) - FLAGS_IN_BRIEF} more eyes are flagged in predictions.csv."

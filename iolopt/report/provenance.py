@@ -19,6 +19,7 @@ def provenance_table(report: Report) -> Table:
         ("Program", f"iolopt {report.version}, {report.command}"),
         ("Date", report.date.isoformat()),
         ("Seed", str(report.settings.seed)),
+        *([("Configuration", report.configuration)] if report.configuration else []),
         *((f"SHA-256 of {file.name}", file.sha256) for file in report.data.files),
         *_changed(plain(report.settings), plain(Settings())),
         ("Other settings", "at their defaults; report.json lists them all"),

@@ -20,6 +20,8 @@ REPORTS = [getattr(import_module(f"iolopt.jobs.{job.name}"), job.report) for job
 # Fields that the first release's reports lack, in every class or in the one named.
 ADDED = {
     *("findings", "made_with", "in_use", "because", "margin", "lengths", "to_enter"),
+    ("Optimisation", "sheet"),
+    "configuration",
     *("borrow", "borrowed", "untried", "untried_estimates", "bands"),
     *(
         "track_record",

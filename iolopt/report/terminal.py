@@ -28,7 +28,9 @@ def print_blocks(blocks: Iterable[Block]) -> None:
             console.print()
         if isinstance(block, Paragraph):
             text = ("! " if block.attention else "") + printable(block.text)
-            console.print(Text(text, "bold" if block.headline else "yellow" if block.attention else ""))
+            console.print(
+                Text(text, "bold" if block.headline else "yellow" if block.attention else "dim" * block.minor)
+            )
         else:
             _print_table(console, block)
         after_table, first = isinstance(block, Table), False
@@ -59,7 +61,7 @@ def _print_grid(console: Console, table: Table) -> None:
         # A number that is cut or folded would read as another number.
         width = max(map(len, texts), default=0) if column.style else None
         justify: JustifyMethod = "right" if column.style else "left"
-        grid.add_column(Text(printable(column.label)), justify=justify, min_width=width, overflow="fold")
+        grid.add_column(Text("\n".join(column.heading)), justify=justify, min_width=width, overflow="fold")
     for row in zip(*cells, strict=True):
         grid.add_row(*map(Text, row))
     console.print(Text(printable(table.title), "bold"))

@@ -35,6 +35,7 @@ def write_workbook(report: Report, document: Document, path: Path) -> None:
     for table in (*fitting, replace(provenance_table(report), name="run")):
         sheet = workbook.create_sheet(str(table.name).replace("_", " ").capitalize()[:31])
         sheet.freeze_panes = "A2"
+        sheet.auto_filter.ref = f"A1:{get_column_letter(len(table.columns))}{len(table) + 1}"
         _set_widths(sheet, _widths([table]))
         for row in _rows(sheet, table):
             sheet.append(row)
@@ -75,7 +76,9 @@ def _write_summary(sheet: Any, title: str, blocks: Sequence[Block]) -> None:
 
 
 def _rows(sheet: Any, table: Table) -> Iterable[list[Any]]:
-    yield [_text(sheet, column.label, BOLD, RIGHT if column.style else INDENTED) for column in table.columns]
+    yield [
+        _text(sheet, " ".join(column.heading), BOLD, RIGHT if column.style else INDENTED) for column in table.columns
+    ]
     formats = [_number_format(column.style) for column in table.columns]
     for values in zip(*(column.cells() for column in table.columns), strict=True):
         yield [_cell(sheet, value, number_format) for value, number_format in zip(values, formats, strict=True)]

@@ -9,6 +9,7 @@ from annotated_types import Gt, Interval
 # By the name of a formula, or by the header of a prediction column.
 CurrentConstants: TypeAlias = dict[str, dict[str, float]]
 UNDISCLOSED = "undisclosed"
+ANY_LENS = "the lens"  # as the entry for a file that names its biometers and no lens
 
 
 @dataclass(frozen=True)

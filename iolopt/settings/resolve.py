@@ -12,21 +12,23 @@ from iolopt.settings import Settings
 from iolopt.settings.clinic import ConstantsSettings
 from iolopt.settings.constants import check_constants
 
-Config: TypeAlias = Settings | str | PathLike[str] | None
+Config: TypeAlias = Settings | Mapping[str, Any] | str | PathLike[str] | None
 
 
 def resolve_settings(config: Config = None, **options: Any) -> Settings:
     """Settings from a YAML file or a `Settings`, and from options with the same names as its keys."""
-    options = _given(options)
+    options = given(options)
     if config is None and not options:
         return Settings()
     from iolopt.settings.schema import validate
     from iolopt.settings.yaml_file import read_yaml
 
     if config is None:
-        values = {}
+        values: dict[str, Any] = {}
     elif isinstance(config, Settings):
         values = asdict(config)
+    elif isinstance(config, Mapping):
+        values = dict(config)
     else:
         values = read_yaml(Path(config))
     settings = validate(_merged(values, options))
@@ -36,10 +38,10 @@ def resolve_settings(config: Config = None, **options: Any) -> Settings:
     return _overriding(settings, options.get("current", {}))
 
 
-def _given(options: Mapping[str, Any]) -> dict[str, Any]:
+def given(options: Mapping[str, Any]) -> dict[str, Any]:
     """Without the options that are None, and without sections that hold only such."""
-    given = {key: _given(value) if isinstance(value, Mapping) else value for key, value in options.items()}
-    return {key: value for key, value in given.items() if value is not None and value != {}}
+    kept = {key: given(value) if isinstance(value, Mapping) else value for key, value in options.items()}
+    return {key: value for key, value in kept.items() if value is not None and value != {}}
 
 
 def _merged(base: Mapping[str, Any], overrides: Mapping[str, Any]) -> dict[str, Any]:

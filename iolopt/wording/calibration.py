@@ -91,6 +91,11 @@ def _on_the_advice(it: Finding) -> str | None:
                 f"About {it.since} the predictions in '{it.column}' moved by {it.dioptres:+.2f} D against our own "
                 "formulas, which the constants given do not explain. Date each change under 'used_before'."
             )
+        case found.ChangeNotEntered():
+            return (
+                f"The configuration has had {it.constant} = {it.current:g} since {it.since}, but the newest eyes were "
+                f"planned with {it.recorded:g}. Check what the biometer holds, and correct one or the other."
+            )
         case found.ConstantUsedOutOfRange():
             return (
                 f"In {it.file}, {named_rows(it.rows)}, constant_used is outside {it.low:g} to {it.high:g}, so "
@@ -138,16 +143,6 @@ def _note(it: Finding) -> str | None:
             )
         case found.RecordShared():
             return "It takes this column too to be made with the constants in constant_used."
-        case found.RecordTheChange():
-            return (
-                "When you change, give the new value as current, and the day under 'used_before', as in "
-                f"{_history(it.column, it.constant, it.value)}."
-            )
-        case found.ConstantsShared():
-            return (
-                f"Today's constants were given for every biometer. Change them on {it.biometer} only, and record "
-                f"them under 'lenses.{it.lens or 'LENS'}.biometers.{it.biometer}.current'."
-            )
     return None
 
 

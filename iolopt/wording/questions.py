@@ -6,6 +6,7 @@ from iolopt.audience import on_command_line, option
 from iolopt.findings import questions as ask
 from iolopt.findings.questions import Answer, Question
 from iolopt.names import named_rows
+from iolopt.wording.setup import about_the_clinic
 
 HEADERS_LISTED = 30
 CHOICES_LISTED = 6
@@ -68,8 +69,8 @@ def stop_message(questions: Sequence[Question], then: str | None) -> str:
         lines.append(f"Also: {then}")
     if any(question.proposal for question in questions):
         lines.append(
-            f"To take the proposals, run 'iolopt check' with {option('write_config', 'FILE')}, read that file, "
-            f"and give it with {option('config')}."
+            "To answer them, run 'iolopt init' in a terminal. To take the proposals without one, run 'iolopt check' "
+            f"with {option('write_config', 'FILE')}, read that file, and give it with {option('config')}."
             if on_command_line()
             else "This error's 'questions' hold each proposal as settings."
         )
@@ -189,7 +190,7 @@ def evidence(it: Question) -> str:
             where = f"{it.source}: " if it.source else ""
             remedy = f" {_other_outcome()}" * (it.sign in ("target", "scatter", "prediction"))
             return where + SUSPICIONS[it.sign].format(it.figure) + remedy
-    raise NotImplementedError(it.code)
+    return about_the_clinic(it)
 
 
 def _outcome(it: ask.OutcomeByOptics) -> str:

@@ -43,7 +43,7 @@ def sentence(it: Finding) -> str | None:
         case run.NoConstantsInUse():
             return (
                 f"There is no advice for {some(map(group_title, it.groups))}: "
-                f"the {formula_title(it.formula)} constants in use were not given."
+                f"the {formula_title(it.formula)} constants in use were not given. 'iolopt init' asks for them."
             )
         case run.ConstantUsedHasNoOwner():
             return f"Say with {option('advice.formula')} whose constant constant_used holds."

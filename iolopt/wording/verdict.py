@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from iolopt.findings import Finding
-from iolopt.findings.calibration import ClearOffset, OffsetFromLengths, UnusualLengths
+from iolopt.findings.calibration import ClearOffset, NearZeroPower, OffsetFromLengths, TooFewEyes, UnusualLengths
 from iolopt.findings.verdict import ExpectedGain, Offset, Verdict
 from iolopt.settings import Settings
 from iolopt.wording import sentence
@@ -62,3 +62,30 @@ def _more_eyes(verdict: Verdict, settings: Settings) -> list[str]:
     if verdict.eyes_needed is None or verdict.eyes_needed <= (verdict.offset.eyes if verdict.offset else 0):
         return []
     return [f"About {verdict.eyes_needed} eyes would give the offset to within {settings.advice.precision:g} D."]
+
+
+def why_in_brief(verdict: Verdict | None, reasons: Sequence[Finding]) -> str:
+    """For a row of the constants sheet."""
+    if verdict is None:
+        return _obstacle(reasons) if reasons else "the constants in use were not given"
+    offset = verdict.offset
+    off = f"{abs(offset.dioptres):.2f} D {'hyperopic' if offset.dioptres > 0 else 'myopic'}" if offset else ""
+    if verdict.advice == "withheld":
+        return f"clearly wrong: eyes end {off}" if verdict.p is not None else _obstacle(reasons)
+    assert offset is not None
+    margin = f"± {(offset.interval[1] - offset.interval[0]) / 2:.2f}"
+    return {
+        "offset": f"eyes end {off} {margin}",
+        "slopes": "errs with length or depth",
+        "small": f"only {abs(offset.dioptres):.2f} D off {margin}",
+        "chance": f"{off} could be chance",
+        "no-gain": f"{off}; a change gains nothing",
+        "lengths": f"{off}, from extreme lengths",
+    }[str(verdict.because)]
+
+
+def _obstacle(reasons: Sequence[Finding]) -> str:
+    if any(isinstance(it, NearZeroPower) for it in reasons):
+        return "too weak a lens to tell"
+    few = [it for it in reasons if isinstance(it, TooFewEyes)]
+    return f"too few eyes: it takes {few[0].fewest}" if few and len(few) == len(reasons) else "see below"

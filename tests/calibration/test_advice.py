@@ -132,7 +132,7 @@ def two_periods(calculator, before, after):
 def test_a_clinic_that_adopts_the_advice_hears_keep(name, record):
     def verdict(frame, a, **settings):
         run = api.optimise(frame, predictions=["Planned"], current={name: {"A": a}}, **settings)
-        ((entry, verdict),) = run.lead_verdicts()
+        ((entry, verdict),) = [pair for pair in run.verdicts() if pair[0].calibration.leads]
         return entry, verdict.advice
 
     entry, advice = verdict(two_periods(srkt, 118.7, 118.7).head(300), 118.7)

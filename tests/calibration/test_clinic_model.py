@@ -204,8 +204,8 @@ def test_constants_from_eyes_of_one_length_are_named_as_for_those():
     assert result(eyes.take(abs(eyes.al - 23.5) < 0.2)).recommended.lengths == (23.3, 23.7)
 
 
-def test_the_sample_clinic_runs_as_its_message_says():
-    assert 'optimise clinic --prediction "Calculator predicted"' in iolopt("sample", "--clinic").err
+def test_the_sample_clinic_gets_advice():
+    assert "iolopt init clinic" in iolopt("sample", "--clinic").err
     report = iolopt("optimise", "clinic", "--prediction", "Calculator predicted", "-f", "srkt", "--json").json
     groups = {tuple(one["group"].values()): one for one in report["estimates"]}
     assert {lens for lens, _ in groups} == set(pd.read_excel("clinic/records.xlsx", engine="openpyxl")["IOL model"])

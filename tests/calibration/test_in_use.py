@@ -81,7 +81,6 @@ def test_each_biometer_has_its_own_constants_in_every_command():
     assert used == {"IOLMaster 500": 119.3, "Lenstar": 119.69}
     overridden = api.optimise(data, config, formulas=["srkt"], current={"srkt": {"A": 119.3}}).results[1]
     assert overridden.advice == "change"
-    assert "Change them on Lenstar only" in " ".join(overridden.notes)
 
 
 @pytest.mark.parametrize(
@@ -146,7 +145,7 @@ def test_quiet_keeps_what_qualifies_its_advice():
     frame = pd.read_csv(CASES / "undisclosed.csv")
     frame.loc[3, "Barrett"] = 9.0
     out = iolopt("optimise", saved(frame), "--prediction", "Barrett", "--made-with", "Barrett:A=119", "--quiet").out
-    for words in ("Change to about", "0.62467 mm", "grossly off in row 5", "'used_before'", "must have been removed"):
+    for words in ("Change to about", "0.62467 mm", "grossly off in row 5", "'iolopt adopt'", "must have been removed"):
         assert words in out
     assert (
         "this form and cornea only" in iolopt("optimise", SAMPLE_CSV, "--constants", "C=0.4,H=-0.5,R=0", "--quiet").out

@@ -29,7 +29,7 @@ SCHEMA = jsonschema.Draft202012Validator(json.loads((ROOT / "docs" / "report.sch
 HOSTILE_LENS = "=1+1 <script>alert(1)</script> [bold]$x^{$ ../晶体\x1b[31m"
 HOSTILE_HEADER = "_@SUM(A1) <b>$\\bad$"
 COMMANDS = {
-    "optimise": (["--constants", "A=118.9", "--group-by", "surgeon", "--prediction", HOSTILE_HEADER], 9),
+    "optimise": (["--constants", "A=118.9", "--group-by", "surgeon", "--prediction", HOSTILE_HEADER], 7),
     "bootstrap": (["--resamples", 200], 4),
     "compare": (["--prediction", HOSTILE_HEADER, "--solvers"], 6),
     "elp-ml": ([], 3),

@@ -27,25 +27,16 @@ def command(
       iolopt check eyes.xlsx
       iolopt check biometry.csv outcomes.xlsx --write-config clinic.yaml
     """
-    from iolopt.findings.questions import Question
     from iolopt.intake.interview import Unanswered
-    from iolopt.intake.ledger import Ledger
     from iolopt.jobs.check import check
-    from iolopt.report.check import starting_configuration
-    from iolopt.settings.resolve import resolve_settings
 
+    if write_config:
+        _write_config(job, write_config)
     try:
         report = check(job.data, job.config, **job.options)
     except Unanswered as stop:
-        ledger = stop.ledger or Ledger()
-        _show_free_text(job, ledger.free_text)
-        if write_config:
-            settings = resolve_settings(job.config, **job.options)
-            _write_new(job, write_config, starting_configuration(settings, ledger, stop.questions))
+        _show_free_text(job, stop.ledger.free_text if stop.ledger else {})
         raise
-    if write_config:
-        questions = [finding for finding in report.findings if isinstance(finding, Question)]
-        _write_new(job, write_config, starting_configuration(report.settings, report.data, questions, report))
     _show_free_text(job, report.data.free_text)
     job.show(report, files_by_default=False)
 
@@ -59,11 +50,12 @@ def _show_free_text(job: Invocation, texts: dict[str, list[str]]) -> None:
             tell("\n  ".join([f"Not understood in '{header}':", *shown[:TEXTS_SHOWN], *more]))
 
 
-def _write_new(job: Invocation, path: Path, text: str) -> None:
-    try:
-        with path.open("x", encoding="utf-8") as file:
-            file.write(text)
-    except OSError as error:
-        raise InputError(f"Cannot write {path}: {error.strerror}. Choose another name.") from None
+def _write_config(job: Invocation, path: Path) -> None:
+    from iolopt.jobs.init import new_setup, unattended
+    from iolopt.report.configuration import save_setup
+
+    if path.exists() or not path.absolute().parent.is_dir():
+        raise InputError(f"Cannot write {path}: it exists already, or its folder does not. Choose another name.")
+    save_setup(new_setup(job.data, job.config, job.options).run(unattended), path, confirmed=False)
     if not job.quiet:
         tell(f"Wrote {path}. Read it, and use it with --config.")

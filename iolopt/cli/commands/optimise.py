@@ -4,7 +4,7 @@ from typer import Option
 
 from iolopt.cli.constants import ConstantsOption, MadeWithOption, constants_by_column, constants_by_formula
 from iolopt.cli.job import Invocation, job_command
-from iolopt.cli.options import Overrides, chance, fitting, formulas, grouping, outside_predictions
+from iolopt.cli.options import Overrides, UsesOption, chance, fitting, formulas, grouping, outside_predictions
 
 
 @job_command(formulas, grouping, fitting, outside_predictions, chance)
@@ -12,9 +12,7 @@ def command(
     job: Invocation,
     constants: ConstantsOption = None,
     made_with: MadeWithOption = None,
-    uses: Annotated[
-        str | None, Option(metavar="NAME", help="The formula or --prediction column that the clinic plans with.")
-    ] = None,
+    uses: UsesOption = None,
     threshold: Annotated[
         float | None, Option(metavar="D", help="The smallest offset that is worth a change. Default: 0.125.")
     ] = None,

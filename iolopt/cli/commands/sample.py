@@ -26,5 +26,4 @@ def command(
 
     written = sample(file, eyes, seed, clinic)
     if not quiet:
-        plans_with = ' --prediction "Calculator predicted"' * clinic
-        print(f"Wrote synthetic eyes. Next: iolopt optimise {written}{plans_with}", file=sys.stderr)
+        print(f"Wrote synthetic eyes. Next: iolopt {'init' if clinic else 'optimise'} {written}", file=sys.stderr)

@@ -10,7 +10,7 @@ import numpy as np
 from iolopt.arrays import Floats
 from iolopt.calibration.calibrate import calibrate
 from iolopt.calibration.calibration import Calibration
-from iolopt.calibration.fit import Fit, Intervals
+from iolopt.calibration.fit import FEWEST_EYES, Fit, Intervals
 from iolopt.calibration.recommendation import Recommendation
 from iolopt.calibration.typical_eyes import NAMED_LENGTHS, typical_model
 from iolopt.findings import Finding, jobs
@@ -209,7 +209,10 @@ def _cautions(eyes: int, summary: Resampled, level: float) -> list[Finding]:
     cautions = (
         (eyes < FEWEST_FOR_PERCENTILES, jobs.BootstrapTooNarrow(fewest=FEWEST_FOR_PERCENTILES)),
         (summary.failed > MOST_FAILURES * summary.resamples, jobs.RefitsFailed(refits=summary.failed)),
-        (summary.on_bound > MOST_FAILURES * summary.resamples, jobs.RefitsOnBound(refits=summary.on_bound)),
+        (
+            eyes >= FEWEST_EYES and summary.on_bound > MOST_FAILURES * summary.resamples,
+            jobs.RefitsOnBound(refits=summary.on_bound),
+        ),
         (
             summary.resamples * (1 - level) / 2 < FEWEST_IN_TAIL - 1e-9,
             jobs.TooFewResamples(resamples=summary.resamples, level=level),

@@ -20,6 +20,7 @@ from iolopt.formulas import FORMULAS
 from iolopt.formulas.formula import Formula
 from iolopt.intake.read import Data
 from iolopt.jobs.optimise.results import ColumnEstimate, OptimiseResult, WordedVerdict, estimate_of, result_of
+from iolopt.jobs.optimise.sheet import SheetRow, sheet_of
 from iolopt.jobs.prepare import Formulas, fitting_cohort, fitting_settings
 from iolopt.jobs.report import Account, Report
 from iolopt.settings import Settings
@@ -40,6 +41,7 @@ class Lead:
 class Optimisation(Report):
     command: str = "optimise"
     results: list[OptimiseResult]
+    sheet: list[SheetRow]
     leads: list[Lead]
     estimates: list[ColumnEstimate]
     untried: list[OptimiseResult]  # for a lens and a biometer that have no eyes together
@@ -49,12 +51,12 @@ class Optimisation(Report):
     differences: list[GroupDifference]
     cohort: list[Description] = field(repr=False)
 
-    def verdicts(self) -> list[tuple[OptimiseResult | ColumnEstimate, WordedVerdict]]:
-        entries: list[OptimiseResult | ColumnEstimate] = [*self.results, *self.estimates]
-        return [(entry, entry.verdict) for entry in entries if entry.verdict]
+    @property
+    def entries(self) -> list[OptimiseResult | ColumnEstimate]:
+        return [*self.results, *self.estimates, *self.untried, *self.untried_estimates]
 
-    def lead_verdicts(self) -> list[tuple[OptimiseResult | ColumnEstimate, WordedVerdict]]:
-        return [(entry, verdict) for entry, verdict in self.verdicts() if entry.calibration.leads]
+    def verdicts(self) -> list[tuple[OptimiseResult | ColumnEstimate, WordedVerdict]]:
+        return [(entry, entry.verdict) for entry in self.entries if entry.verdict and not entry.calibration.untried]
 
 
 def optimise(data: Data, config: Config = None, *, formulas: Formulas = None, **options: Any) -> Optimisation:
@@ -80,6 +82,7 @@ def optimise(data: Data, config: Config = None, *, formulas: Formulas = None, **
         settings=settings,
         calibrations=calibrations,
         results=[result_of(one, settings) for one in calibrations if not one.undisclosed],
+        sheet=sheet_of(every),
         leads=[Lead(one.group, one.formula) for one in calibrations if one.leads],
         estimates=[estimate_of(one, one.undisclosed, settings) for one in calibrations if one.undisclosed],
         untried=[result_of(one, settings) for one in untried if not one.undisclosed],

@@ -84,6 +84,6 @@ def _columns(rivals: Sequence[Rival], run: Learning) -> list[Column]:
         column("mae", "Its MAE", lambda row: row.metrics.mae, ".3f"),
         column("clinic_mae", "Clinic's", lambda row: row.clinic_mae, ".3f"),
         column("gain", "Gain", lambda row: row.gain, "+.3f"),
-        column("interval", level_text(run.settings.level), lambda row: interval_text(row.interval, "+.3f")),
+        column("interval", level_text(run.settings.level), lambda row: interval_text(row.interval, "+.3f"), "s"),
         column("clear", "Clear", lambda row: "yes" if row.beaten else "no"),
     ]

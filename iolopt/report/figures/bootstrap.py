@@ -36,6 +36,8 @@ MOST_GROUPS = 2
 
 def figures(run: Bootstrap) -> list[Figure]:
     sound = [(result, result.resamples) for result in run.results if result.resamples and result.rounded]
+    in_use = [one.group for one in run.calibrations if one.in_use]
+    sound = [pair for pair in sound if pair[0].group in in_use] or sound
     groups = [list(group) for _, group in groupby(sound, lambda pair: pair[0].group)]
     return [
         make(group, title, run.settings)

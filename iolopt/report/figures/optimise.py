@@ -1,15 +1,15 @@
 """The figures of `optimise`."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from itertools import groupby
 
 import numpy as np
 
 from iolopt.arrays import Floats
+from iolopt.calibration.calibration import Calibration
 from iolopt.findings.calibration import Drifted, SeasonalWave, ShiftEnded
 from iolopt.jobs.bootstrap.resampling import TRENDS
 from iolopt.jobs.optimise import Optimisation
-from iolopt.jobs.optimise.results import OptimiseResult
 from iolopt.report.figures.figure import (
     BLUE,
     ERROR_LABEL,
@@ -25,44 +25,67 @@ from iolopt.report.figures.figure import (
     scatter,
     stacked_shares,
 )
+from iolopt.stats.metrics import rms, summarise
 from iolopt.stats.patients import mean_by_patient
 from iolopt.stats.trends import line_with_band
 from iolopt.wording import sentences
 from iolopt.wording.phrases import formula_title, group_title, level_text, measure_title
 
 PERIODS = 12
+MOST_PLANNED = 2  # groups to draw behind a constants sheet
 
 
 def figures(run: Optimisation) -> list[Figure]:
+    """Of the formula that the clinic plans with, on what is in use."""
     sound = [
-        result
-        for result in run.results
-        if result.fit.rounded and result.intervals and (result.recommended or result.drifted)
+        one for one in run.calibrations if one.fit.rounded and one.fit.uncertainty and (one.recommended or one.drifted)
     ]
-    groups = [list(results) for _, results in groupby(sound, lambda result: result.group)]
-    drawn = list(_constants_by_group(run, groups))
-    for results in groups[:MOST_GROUPS]:
-        shown = _shown(run, results)
-        drawn += [_before_and_after(shown), _trends(shown, run.settings.level), _shares(results)]
-        if shown.calibration.drift:
-            drawn.append(_over_time(shown, run))
+    groups = [list(own) for _, own in groupby([one for one in sound if one.in_use] or sound, lambda one: one.group)]
+    planned = {row.formula for row in run.sheet}
+    leads = [min(own, key=lambda one: _unfitness(one, planned)) for own in groups]
+    most = MOST_PLANNED if run.sheet else MOST_GROUPS
+    drawn = list(_offsets(run) if run.sheet else _constants_by_group(run, groups))
+    for shown, own in zip(leads[:most], groups, strict=False):
+        drawn += [_before_and_after(shown), _trends(shown, run.settings.level)]
+        drawn += [_shares(own)] if len(groups) == 1 and not shown.undisclosed else []
+        drawn += [_over_time(shown, run)] if shown.drift else []
     return drawn
 
 
-def _shown(run: Optimisation, results: Sequence[OptimiseResult]) -> OptimiseResult:
-    """The formula that the clinic uses, or else the one that fits best."""
-    leads = [lead.formula for lead in run.leads if lead.group == results[0].group]
-    return min(results, key=lambda result: (result.formula not in leads, result.metrics and result.metrics.rms))
+def _unfitness(one: Calibration, planned: Collection[str]) -> tuple[bool, bool, bool, float]:
+    return not one.leads, one.formula not in planned, one.undisclosed is not None, float(rms(one.fit.errors))
 
 
-def _whose(result: OptimiseResult) -> str:
-    return f"{group_title(result.group)}, {formula_title(result.formula)}"
+def _whose(one: Calibration) -> str:
+    return f"{group_title(one.group)}, {formula_title(one.formula)}"
 
 
-def _before_and_after(result: OptimiseResult) -> Figure:
-    fit = result.fit
+def _errors_now(one: Calibration) -> Floats | None:
+    if one.today is None:
+        return None
+    return one.fit.problem.errors(np.zeros(1) if one.undisclosed else one.fit.formula.vector(one.today))
+
+
+def _offsets(run: Optimisation) -> Iterator[Figure]:
+    rows = [(row, verdict.offset) for row in run.sheet if (verdict := row.calibration.verdict) and verdict.offset]
+    rows, threshold = rows[:MOST_ROWS], run.settings.advice.threshold
+
+    def draw(canvas: Canvas) -> None:
+        axes = canvas.subplots()
+        axes.axvspan(-threshold, threshold, color=PALE, alpha=0.6, linewidth=0)
+        axes.axvline(0, color="black", linewidth=0.6)
+        names = [group_title(row.group) for row, _ in rows]
+        forest(axes, names, [offset.dioptres for _, offset in rows], [offset.interval for _, offset in rows])
+        axes.set_xlabel("Mean error with today's constants (D); plus is more hyperopic")
+
+    caption = f"Each lens's offset with its {level_text(run.settings.level)}. In the shaded band it does not matter."
+    if len(rows) > 1:
+        yield Figure("offsets", caption, rows_height(len(rows)) - 0.3, draw)
+
+
+def _before_and_after(one: Calibration) -> Figure:
+    fit, before = one.fit, _errors_now(one)
     achieved, predicted = fit.eyes.seq, fit.eyes.seq - fit.errors
-    before = fit.problem.errors(fit.formula.vector(result.current.constants)) if result.current else None
 
     def draw(canvas: Canvas) -> None:
         errors, agreement = canvas.subplots(1, 2, width_ratios=(1.25, 1))
@@ -91,15 +114,15 @@ def _before_and_after(result: OptimiseResult) -> Figure:
         agreement.set(xlabel="Predicted refraction (D)", ylabel="Achieved refraction (D)")
 
     caption = (
-        f"{_whose(result)}. Left: errors with the {'current and the ' if result.current else ''}fitted constants. "
+        f"{_whose(one)}. Left: errors with the {'current and the ' if one.today else ''}fitted constants. "
         f"Right: achieved against predicted refraction, with its line; the dotted one is exact agreement."
-        f"{points_note(result.eyes)}"
+        f"{points_note(len(fit.eyes))}"
     )
     return Figure("errors", caption, 3, draw)
 
 
-def _trends(result: OptimiseResult, level: float) -> Figure:
-    fit = result.fit
+def _trends(one: Calibration, level: float) -> Figure:
+    fit = one.fit
 
     def draw(canvas: Canvas) -> None:
         panels = canvas.subplots(1, len(TRENDS), sharey=True)
@@ -116,21 +139,21 @@ def _trends(result: OptimiseResult, level: float) -> Figure:
         panels[0].set_ylabel(ERROR_LABEL)
 
     caption = (
-        f"{_whose(result)}. Errors with the fitted constants, with a straight trend and its {level_text(level)}. "
-        f"A slope shows where the formula is weak.{points_note(result.eyes)}"
+        f"{_whose(one)}. Errors with the fitted constants, with a straight trend and its {level_text(level)}. "
+        f"A slope shows where the formula is weak.{points_note(len(fit.eyes))}"
     )
     return Figure("trends", caption, 2.7, draw)
 
 
-def _shares(results: Sequence[OptimiseResult]) -> Figure:
-    rows = {}
-    for result in results:
-        if result.current:
-            rows[f"{formula_title(result.formula)}, current"] = result.current.metrics
-        if result.metrics:
-            rows[f"{formula_title(result.formula)}, fitted"] = result.metrics
+def _shares(group: Sequence[Calibration]) -> Figure:
+    rows = {
+        f"{formula_title(one.formula)}, {which}": summarise(errors)
+        for one in group
+        for which, errors in (("current", _errors_now(one)), ("fitted", one.fit.errors))
+        if errors is not None and not one.undisclosed
+    }
     caption = (
-        f"{group_title(results[0].group)}. The share of eyes within each limit, on the eyes that were fitted. "
+        f"{group_title(group[0].group)}. The share of eyes within each limit, on the eyes that were fitted. "
         "That flatters formulas with three constants; iolopt compare ranks them fairly."
     )
     return Figure(
@@ -138,11 +161,14 @@ def _shares(results: Sequence[OptimiseResult]) -> Figure:
     )
 
 
-def _over_time(result: OptimiseResult, run: Optimisation) -> Figure:
-    eyes, errors = result.fit.eyes, result.fit.errors
-    dated = np.flatnonzero(~np.isnat(eyes.surgery_date))
+def _over_time(one: Calibration, run: Optimisation) -> Figure:
+    eyes, errors = one.fit.eyes, one.fit.errors
+    if one.undisclosed:  # whose fit has no eyes from before a change
+        eyes = one.fit.group.eyes
+        errors = eyes.seq - one.undisclosed.predictions
+    dated = np.flatnonzero(~np.isnat(eyes.surgery_date) & ~np.isnan(errors))
     periods = np.array_split(dated[np.argsort(eyes.surgery_date[dated])], max(2, min(PERIODS, len(dated) // 20)))
-    changes = [it for it in result.findings if isinstance(it, Drifted | ShiftEnded | SeasonalWave)]
+    changes = [it for it in one.findings if isinstance(it, Drifted | ShiftEnded | SeasonalWave)]
 
     def draw(canvas: Canvas) -> None:
         axes = canvas.subplots()
@@ -161,29 +187,29 @@ def _over_time(result: OptimiseResult, run: Optimisation) -> Figure:
 
     finding = " ".join(sentences(changes)) or "No drift was found."
     caption = (
-        f"{_whose(result)}. The mean error over time, in runs of about {len(periods[0]):,} eyes, "
+        f"{_whose(one)}. The mean error over time, in runs of about {len(periods[0]):,} eyes, "
         f"each with its {level_text(run.settings.level)}. {finding}"
     )
     return Figure("drift", caption, 2.3, draw)
 
 
-def _constants_by_group(run: Optimisation, groups: Sequence[Sequence[OptimiseResult]]) -> Iterator[Figure]:
+def _constants_by_group(run: Optimisation, groups: Sequence[Sequence[Calibration]]) -> Iterator[Figure]:
     """For a formula with one constant if there is one, since a triplet's constants cannot be compared one by one."""
-    if len(groups) < 2:
+    published = [one for own in groups for one in own if not one.undisclosed]
+    if len(groups) < 2 or not published:
         return
-    leads = [lead.formula for lead in run.leads]
-    chosen = min(groups[0], key=lambda result: (len(result.fit.formula.constants), result.formula not in leads))
-    results = [result for results in groups for result in results if result.formula == chosen.formula][:MOST_ROWS]
+    chosen = min(published, key=lambda one: (len(one.fit.formula.constants), not one.leads))
+    fits = [one.fit for one in published if one.formula == chosen.formula][:MOST_ROWS]
     names = chosen.fit.formula.constant_names
 
     def draw(canvas: Canvas) -> None:
         for axes, name in zip(canvas.subplots(1, len(names), sharey=True, squeeze=False)[0], names, strict=True):
-            values = [(result.constants or {})[name] for result in results]
-            intervals = [(result.intervals or {})[name] for result in results]
-            forest(axes, [f"{group_title(result.group)} ({result.eyes})" for result in results], values, intervals)
+            values = [(fit.constants or {})[name] for fit in fits]
+            intervals = [(fit.intervals(run.settings.level) or {})[name] for fit in fits]
+            forest(axes, [f"{group_title(fit.group.labels)} ({len(fit.eyes)})" for fit in fits], values, intervals)
             axes.set_xlabel(f"{formula_title(chosen.formula)} constant {name}")
 
     caption = f"Each group's constant with its {level_text(run.settings.level)}, and its number of eyes in brackets."
     if len(groups) > MOST_GROUPS:
         caption += f" The figures that follow are for the {MOST_GROUPS} largest of the {len(groups)} groups."
-    yield Figure("groups", caption, rows_height(len(results)) - 0.3, draw)
+    yield Figure("groups", caption, rows_height(len(fits)) - 0.3, draw)

@@ -14,6 +14,7 @@ STYLE = {
     "axes.formatter.use_mathtext": False,
     "axes.formatter.useoffset": False,
     "svg.hashsalt": "iolopt",
+    "date.converter": "concise",
     "font.size": 9,
     "axes.titlesize": 9,
     "axes.spines.top": False,

@@ -1,0 +1,61 @@
+"""The constants sheet: what to do for each lens on each biometer in use."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from itertools import groupby
+
+from iolopt.calibration.calibration import Calibration
+from iolopt.findings.verdict import Advice
+from iolopt.plain import DETAIL
+from iolopt.wording.verdict import why_in_brief
+
+URGENCY = {"change": 1, "keep": 2, None: 3, "withheld": 4}
+
+
+@dataclass(frozen=True)
+class SheetRow:
+    group: dict[str, str]
+    formula: str
+    advice: Advice | None
+    now: dict[str, float] | None
+    enter: dict[str, float] | None  # None where today's are to be kept, or none can be given
+    why: str
+    eyes: int
+    more_eyes: int  # of the same lens, on other biometers or from before a change
+    calibration: Calibration = field(metadata=DETAIL, repr=False, compare=False)
+
+    @property
+    def urged(self) -> bool:
+        """Whether today's constants are wrong, even if no others can be given."""
+        return self.calibration.verdict is not None and self.calibration.verdict.p is not None
+
+
+def sheet_of(calibrations: Sequence[Calibration]) -> list[SheetRow]:
+    """Empty unless some constants in use are known. A group without any goes by the formula that most plan with."""
+    in_use = [one for one in calibrations if one.in_use]
+    if not (planned := Counter(one.formula for one in in_use if one.leads and one.today)):
+        return []
+    usual, rows = planned.most_common(1)[0][0], []
+    for _, own in groupby(in_use, lambda one: one.group):
+        chosen = min(own, key=lambda one: (not one.leads, one.formula != usual))
+        if chosen.leads or chosen.formula == usual:
+            rows.append(_row(chosen))
+    return sorted(rows, key=lambda row: 0 if row.urged and row.advice == "withheld" else URGENCY[row.advice])
+
+
+def _row(one: Calibration) -> SheetRow:
+    verdict, recommended = one.verdict, one.recommended
+    advice = verdict.advice if verdict else None
+    unfit = [it for it in one.on_constants if not recommended and it in one.basis.doubts]
+    return SheetRow(
+        group=one.group,
+        formula=one.formula,
+        advice=advice,
+        now=one.today,
+        enter=recommended.constants if recommended and advice in ("change", None) else None,
+        why=why_in_brief(verdict, one.reasons or unfit),
+        eyes=recommended.eyes if recommended else len(one.basis.eyes),
+        more_eyes=recommended.borrowed.same_lens if recommended and recommended.borrowed else 0,
+        calibration=one,
+    )

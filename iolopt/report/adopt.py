@@ -1,0 +1,27 @@
+"""What `adopt` says."""
+
+from datetime import date
+from pathlib import Path
+
+from iolopt.jobs.adopt import Adoption
+from iolopt.report.common import formula_column
+from iolopt.report.document import Block, Paragraph, Table, columns_of
+from iolopt.wording.phrases import constants_text, group_title, some
+
+
+def blocks(adoption: Adoption, sheet: date, entered: date, path: Path) -> list[Block]:
+    rows, said = adoption.recorded, list[Block]()
+    if rows:
+        column = columns_of(rows)
+        columns = [
+            column("lens", "Lens", lambda row: group_title(row.group)),
+            formula_column([row.formula for row in rows]),
+            column("before", "Before", lambda row: constants_text(row.formula, row.now, 2)),
+            column("now", "Now", lambda row: constants_text(row.formula, row.enter, 2)),
+        ]
+        said.append(Table(f"Recorded in {path} as entered on {entered}, from the sheet of {sheet}", columns))
+    if adoption.already:
+        said.append(Paragraph(f"Recorded already: {some(group_title(row.group) for row in adoption.already)}."))
+    if not (rows or adoption.already):
+        said.append(Paragraph(f"The sheet of {sheet} marks no row as change."))
+    return said if rows else [*said, Paragraph("Nothing was changed.")]
