@@ -82,6 +82,9 @@ interior_point:
   tolerance: 1.0e-8
   gradient: finite-difference  # or analytic
 
+audit:
+  surgeon_codes: false       # show surgeons as S1, S2 and so on, by their number of operations
+
 bootstrap:
   resamples: 1000
   method: patients           # or residuals

@@ -10,6 +10,7 @@ from iolopt.version import __version__ as __version__
 if TYPE_CHECKING:
     from iolopt.eyes import Eyes as Eyes
     from iolopt.formulas.black_box import black_box as black_box
+    from iolopt.jobs.audit import audit as audit
     from iolopt.jobs.bootstrap import bootstrap as bootstrap
     from iolopt.jobs.check import check as check
     from iolopt.jobs.compare import compare as compare

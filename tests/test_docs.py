@@ -16,7 +16,7 @@ from iolopt.settings.resolve import resolve_settings
 from tests.support import ROOT, SAMPLE_CSV, SAMPLE_XLSX, iolopt, written
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
-COMMANDS = ["adopt", "init", "bootstrap", "check", "compare", "elp-ml", "optimise", "predict", "sample"]
+COMMANDS = ["adopt", "audit", "init", "bootstrap", "check", "compare", "elp-ml", "optimise", "predict", "sample"]
 
 
 def examples(page, language):

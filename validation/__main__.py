@@ -11,6 +11,7 @@ STUDIES = (
     "following",
     "changes",
     "alarms",
+    "audit",
     "paired_tests",
     "learning",
     "own_formula",

@@ -219,6 +219,8 @@ def _exact_clinic(size: int, seed: int) -> list[float]:
     truth = EXACT[seed % len(EXACT)]
     eyes = replace(Clinic(truth=truth).simulate(size, seed), postop_acd=np.full(size, np.nan))
     (result,) = elp_ml(eyes, formulas=[truth.formula], elp=NO_CURVE).results
+    if not result.gains:  # a drift was found by chance, and too few eyes came after it
+        return [0.0] * (len(LEARNED_ARMS) + 1)
     return [*(result.gains[arm].percent for arm in LEARNED_ARMS), result.recommended != "original"]
 
 

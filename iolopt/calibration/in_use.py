@@ -84,7 +84,7 @@ class Stated:
         history, today = self.history(name), self.current.get(name, {}).get(record.constant)
         if history and today is not None:
             since = max(day for day, earlier in history.used_before.items() if name in earlier)
-            later = _chosen_between(eyes)[0] > np.datetime64(since)
+            later = chosen_between(eyes)[0] > np.datetime64(since)
             newest = Record(record.constant, record.values[later]).newest(eyes.take(later)) or {}
             recorded = newest.get(record.constant, today)
             if recorded != today and len(np.unique(eyes.patient[later & (record.values == recorded)])) > 1:
@@ -138,7 +138,7 @@ def _entry(entries: Mapping[str, Entry], group: Group, column: str) -> Entry | N
     return next(iter(entries.values())) if len(entries) == 1 else None
 
 
-def _chosen_between(eyes: Eyes) -> tuple[Dates, Dates]:
+def chosen_between(eyes: Eyes) -> tuple[Dates, Dates]:
     """The first and the last day on which each eye's lens can have been chosen."""
     unmeasured = np.isnat(eyes.biometry_date)
     latest = np.where(unmeasured, eyes.surgery_date, eyes.biometry_date)
@@ -152,7 +152,7 @@ def _dated(name: str, eyes: Eyes, today: Constants, history: ConstantsSettings) 
     last = today if history.current.get(name) == today else dict.fromkeys(today, np.nan)
     periods = [constants for _, constants in changes] + [last]
     days = np.array([day for day, _ in changes], dtype="datetime64[D]")
-    earliest, latest = _chosen_between(eyes)
+    earliest, latest = chosen_between(eyes)
     first, second = (np.searchsorted(days, day, side="right") for day in (earliest, latest))
     # A date at which nothing changed costs no eyes.
     spell = np.cumsum([0, *(before != after for before, after in pairwise(periods))])

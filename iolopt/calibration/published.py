@@ -1,5 +1,8 @@
 """The calibration of a formula that we can calculate."""
 
+import numpy as np
+
+from iolopt.arrays import Floats
 from iolopt.calibration.borrow import Projection, propose_borrowed
 from iolopt.calibration.calibration import Calibration
 from iolopt.calibration.fit import FEWEST_EYES, Fit, fit_group
@@ -8,9 +11,13 @@ from iolopt.calibration.recommendation import Proposal
 from iolopt.calibration.situation import Situation
 from iolopt.calibration.verdict import reasons_to_withhold
 from iolopt.cohort.groups import Group
+from iolopt.cohort.screening import USUAL_REFRACTION
 from iolopt.findings import Finding, distinct
-from iolopt.findings.calibration import CalculatorDiffers, CalculatorMatches
+from iolopt.findings.calibration import CalculatorDiffers, CalculatorMatches, ImplausibleCurrent
 from iolopt.formulas.formula import Formula
+from iolopt.stats.metrics import median
+
+FARTHEST_FROM_TARGET = 2.0  # D
 
 
 def calibrate_formula(fit: Fit[Formula], situation: Situation, projection: Projection | None) -> Calibration:
@@ -53,11 +60,24 @@ def calibrate_formula(fit: Fit[Formula], situation: Situation, projection: Proje
         recommended=proposal.recommended if proposal else None,
         verdict=verdict,
         reasons=reasons if verdict and verdict.advice == "withheld" else [],
-        findings=distinct([*found, *(practice.faults if leads else ())]),
+        findings=distinct([*found, *(practice.faults if leads else ()), *(_implausible(fit, held) if today else ())]),
         notes=[
             *(check for check in checks if isinstance(check, CalculatorMatches)),
             *formula.notes(fit.eyes),
             *situation.notes(proposal),
         ],
         checks=checks,
+    )
+
+
+def _implausible(fit: Fit[Formula], today: Floats) -> list[Finding]:
+    """Whatever constants chose the lenses, they predicted about the target."""
+    if fit.doubts:
+        return []
+    predicted = fit.eyes.seq - fit.problem.errors(today)
+    far = abs(median(predicted - np.nan_to_num(fit.eyes.target, nan=USUAL_REFRACTION))) > FARTHEST_FROM_TARGET
+    return (
+        [ImplausibleCurrent(dioptres=float(median(predicted)))]
+        if far and abs(median(fit.eyes.seq - predicted)) > 1
+        else []
     )

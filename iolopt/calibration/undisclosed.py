@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from iolopt.arrays import Bools, Floats
+from iolopt.arrays import Bools, Floats, Ints
 from iolopt.calibration.borrow import BorrowedProposal, Projection, propose_borrowed
 from iolopt.calibration.calibration import Calibration, Shift, Undisclosed
 from iolopt.calibration.changes import Timeline, day_of
@@ -13,7 +13,7 @@ from iolopt.calibration.origin import Origin
 from iolopt.calibration.own_fit import propose_own
 from iolopt.calibration.recommendation import Proposal
 from iolopt.calibration.situation import Situation
-from iolopt.calibration.verdict import reasons_to_withhold
+from iolopt.calibration.verdict import FEWEST_FOR_OFFSET, reasons_to_withhold
 from iolopt.cohort.groups import Group
 from iolopt.cohort.robust_fit import robust_sd
 from iolopt.cohort.screening import LIMIT_IN_SDS, SMALLEST_LIMIT
@@ -24,6 +24,7 @@ from iolopt.findings import calibration as found
 from iolopt.formulas.anchored import anchored_formula
 from iolopt.formulas.formula import Formula
 from iolopt.stats.metrics import median
+from iolopt.stats.patients import Estimate
 
 # Predictions scatter little about a formula's, so a real change of constant is far beyond this.
 STEP_LEVEL = 1e-4
@@ -44,7 +45,7 @@ class ColumnOfGroup:
             eyes = moved(header, eyes, np.where(slips, np.nan, 0))
         self.eyes = eyes
         self.questions = self.questions or _unrecorded_change(
-            header, eyes, reference, situation.settings.advice.threshold
+            self.origin, eyes, reference, situation.settings.advice.threshold
         )
 
     def as_made_with(self, name: str, value: float) -> Eyes:
@@ -125,15 +126,34 @@ def _slips(header: str, eyes: Eyes) -> Bools:
     return np.abs(errors - centre) > max(SMALLEST_LIMIT, LIMIT_IN_SDS * robust_sd(known - centre))
 
 
-def _unrecorded_change(header: str, eyes: Eyes, reference: Fit[Formula] | None, threshold: float) -> list[Finding]:
+def _unrecorded_change(origin: Origin, eyes: Eyes, reference: Fit[Formula] | None, threshold: float) -> list[Finding]:
     """With a true history, all predictions are now today's, and keep their distance from one of our own formulas."""
     if reference is None or reference.solution is None:
         return []
+    header = origin.header
     distance = eyes.predictions[header] - reference.formula.model(eyes).predict(reference.solution.constants)
+    if origin.dated and _step_at_change(distance, origin.by_eye == origin.today, eyes.patient, threshold):
+        return [found.ChangeNotSeen(column=header, constant=origin.name, current=origin.today)]
     step = Timeline.of(eyes, np.flatnonzero(~np.isnan(distance))).step(distance)
     if step is None or step.p >= STEP_LEVEL or abs(step.dioptres) < threshold:
         return []
     return [found.UnrecordedChange(column=header, since=day_of(step.days[0]), dioptres=step.dioptres)]
+
+
+def _step_at_change(distance: Floats, since: Bools, patient: Ints, threshold: float) -> bool:
+    """Where the day is known, a few patients show what a search would need many for."""
+    known = ~np.isnan(distance)
+    parts = [np.unique(patient[known & own], return_inverse=True)[1] for own in (since, ~since)]
+    if min(len(np.unique(own)) for own in parts) < FEWEST_FOR_OFFSET:
+        return False
+    new, old = (
+        np.bincount(own, distance[known & part]) / np.bincount(own)
+        for own, part in zip(parts, (since, ~since), strict=True)
+    )
+    degrees = len(new) + len(old) - 2
+    variance = (len(new) * new.var() + len(old) * old.var()) / degrees * (1 / len(new) + 1 / len(old))
+    step = Estimate(float(new.mean() - old.mean()), float(np.sqrt(variance)), degrees)
+    return abs(step.value) >= threshold and step.p() < 10 * STEP_LEVEL
 
 
 def _shift(proposal: Proposal, scale: float, level: float) -> Shift | None:

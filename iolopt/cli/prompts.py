@@ -123,8 +123,8 @@ class Prompter:
         # Nothing in the file says which constant made each prediction.
         if Confirm.ask(Text("   Was it the same for all eyes in the export?"), console=self.console, default=True):
             return in_use(question.group, formula, today, made_with={formula: today})
-        since = self._until_valid("The day that it changed, as in 2026-07-01", _day)
-        before = self._until_valid("The constant before that", constants)
+        since = self._until_valid("The day that it changed, as in 2026-07-01 (Enter if you do not know)", _day)
+        before = self._until_valid("The constant before that", constants) if since else None
         history: dict[str, Any] = {"used_before": {str(since): {formula: before}}} if before else {}
         return in_use(question.group, formula, today, **history)
 
@@ -146,8 +146,8 @@ def _key(text: str) -> str:
     return name_key(text).replace("/", "").replace(",", ".")
 
 
-def _day(typed: str) -> date:
+def _day(typed: str) -> date | None:
     try:
-        return date.fromisoformat(typed)
+        return date.fromisoformat(typed) if typed else None
     except ValueError:
         raise InputError("Write it as year, month and day.") from None

@@ -183,6 +183,16 @@ class UnrecordedChange(OnAdvice):
     dioptres: float
 
 
+class ImplausibleCurrent(OnAdvice):
+    dioptres: float
+
+
+class ChangeNotSeen(OnAdvice):
+    column: str
+    constant: str
+    current: float
+
+
 class ChangeNotEntered(OnAdvice):
     constant: str
     since: datetime.date

@@ -59,6 +59,10 @@ class DominantErrors(Finding):
     rows: dict[str, list[int]]  # by file
 
 
+class MissesNotModelled(Note):
+    questions: bool  # the reader has some about the biometry; or else there is none
+
+
 class TooFewToLearn(Finding):
     part: Literal["training", "held-out"]
     patients: int

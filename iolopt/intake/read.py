@@ -22,7 +22,7 @@ from iolopt.intake.files.paths import given_headers, read_frame, read_paths
 from iolopt.intake.interview import ask, interview, raise_or_note
 from iolopt.intake.ledger import MARKED, MISSING, Ledger
 from iolopt.intake.proposals.headers import header_questions
-from iolopt.intake.proposals.lenses import lens_question
+from iolopt.intake.proposals.lenses import biometer_question, lens_question
 from iolopt.intake.proposals.remarks import account_for_remarks, remark_questions
 from iolopt.intake.records.assemble import assemble
 from iolopt.intake.records.join import combine
@@ -61,12 +61,7 @@ def read_eyes(
 def _read(
     data: Data, needs: Sequence[str], may_lack: Collection[str], settings: Settings, ledger: Ledger
 ) -> tuple[Eyes, Ledger]:
-    if isinstance(data, Eyes):
-        eyes, records = data, _records_beside(data, settings, ledger)
-    else:
-        records = _read_records(_read_tables(data, settings, needs, ledger, may_lack), settings, "seq" in needs, ledger)
-        eyes = assemble(records, settings, needs, ledger)
-        ask(*toric_question(eyes, records))
+    eyes, records = read_rows(data, needs, may_lack, settings, ledger)
     for name in needs:
         if not np.isfinite(eyes.measure(name)).any() and not records.marked(MISSING).any():
             raise _no_values(name, ledger)
@@ -80,6 +75,18 @@ def _read(
         ask(*split_questions(eyes, unused, settings, ledger))
     _note_assumptions(eyes, ledger, "seq" in needs)
     return eyes, ledger
+
+
+def read_rows(
+    data: Data, needs: Sequence[str], may_lack: Collection[str], settings: Settings, ledger: Ledger
+) -> tuple[Eyes, Records]:
+    """Before any rule."""
+    if isinstance(data, Eyes):
+        return data, _records_beside(data, settings, ledger)
+    records = _read_records(_read_tables(data, settings, needs, ledger, may_lack), settings, "seq" in needs, ledger)
+    eyes = assemble(records, settings, needs, ledger)
+    ask(*toric_question(eyes, records))
+    return eyes, records
 
 
 def no_usable_row(ledger: Ledger) -> NoUsableRow:
@@ -144,6 +151,8 @@ def _read_records(headed: Sequence[HeadedSheet], settings: Settings, outcomes: b
         unnamed = [table for table in unnamed if table.supplies("iol_power") and table.supplies("seq")]
     if "lens" not in settings.pool and NO_COLUMN not in settings.columns.get("lens", ()):
         raise_or_note(lens_question(unnamed, settings, any_named=len(unnamed) < len(tables)), ledger)
+    if "biometer" not in (*settings.pool, *settings.columns) and not any(own.named("biometer") for own in headed):
+        ask(*biometer_question(headed, settings))
     records = combine(tables, settings, outcomes, ledger)
     for name in settings.group_by:
         if LABEL + name not in records:

@@ -4,8 +4,8 @@
 NOT_USED = {
     "total-k": "tk, tk1, tk2, tkm, tr1, tr2, tse, total k",
     "axis": "axis, a1, a2, ta1, ta2, achse, axe",
-    "other-acuity": "udva, ucva, ucdva, uva, unaided va, uncorrected va, va sc, visus sc, unva, "
-    "cnva, dcnva, uiva, near va, 裸眼视力",
+    "unaided-acuity": "udva, ucva, ucdva, uva, unaided va, uncorrected va, va sc, visus sc, 裸眼视力",
+    "other-acuity": "unva, cnva, dcnva, uiva, near va",
     "maybe-acuity": "va, visual acuity, visus",
     "maybe-surgery-date": "date, datum, 日期",
     "maybe-refraction-date": "visit date, exam date",
@@ -111,6 +111,7 @@ CLOSING_WORDS = (
 )
 
 # Patterns for a header or a cell, in lower case and without accents.
+OUTSIDE_THE_BAG, COMPLICATED = "a lens outside the bag", "a complicated operation"
 CONDITIONS = {
     "earlier refractive surgery": r"lasik|lasek|\b(prk|rk|lvc|smile)\b|keratotom|refractive (surg|laser)|laser vision"
     r"|laser refractive|refraktive chir|chirurgie refractive|屈光手术|(post|prev\w*|prior) ?refractive|laser eye surg"
@@ -120,9 +121,9 @@ CONDITIONS = {
     "keratoconus": r"(k|c|ch|qu)erato[ck]on|\bectasia|\bkcn?\b|圆锥角膜|円錐角膜|кератоконус|원추각막|stozek rogowki",
     "a corneal graft": r"[kc]eratoplast|corneal (graft|transplant)|\b(dmek|dsaek|dsek|dalk|pkp)\b|角膜移植",
     "silicone oil": r"sili[ck]one? ?(oil|ol)|硅油",
-    "a lens outside the bag": r"sulcus|sulku[sk]|\bac ?iol|sutured (iol|lens)|scleral fix|iris (claw|clip|fix)|睫状沟"
+    OUTSIDE_THE_BAG: r"sulcus|sulku[sk]|\bac ?iol|sutured (iol|lens)|scleral fix|iris (claw|clip|fix)|睫状沟"
     r"|yamane|optic capture|glued iol|carlevale|artisan|\b(solco|surco|sulco)\b|嚢外|борозд|التلم|الثلم",
-    "a complicated operation": r"\b[ck]ompli[ck]a[tcz]|\bpcr\b|(capsul\w+|pc) (rupture|tear)|vitreous loss|kapselruptur"
+    COMPLICATED: r"\b[ck]ompli[ck]a[tcz]|\bpcr\b|(capsul\w+|pc) (rupture|tear)|vitreous loss|kapselruptur"
     r"|zonul\w+ (dialysis|dehisc)|dropped nucleus|ant(erior)? vit\w*|并发症|rupture capsul|r[ou]t+ura (de "
     r"|della )?(la )?capsul|破嚢",
     "a lens exchange or enhancement": r"exchange|explant|enhancement|piggy ?back|touch ?up",

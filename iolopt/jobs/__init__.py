@@ -28,6 +28,7 @@ JOBS = {
         Job("optimise", "Optimisation", alarms=("change", "drift", "excluded", "stale", "new-lens")),
         Job("adopt", fits=False, in_api=False),
         Job("check", "Check", "groups", fits=False),
+        Job("audit", "Audit", alarms=("excluded", "stale")),
         Job("bootstrap", "Bootstrap"),
         Job("compare", "Comparison"),
         Job("elp-ml", "Learning", has_clinic=True),

@@ -16,6 +16,7 @@ from iolopt.cohort.groups import Group
 from iolopt.errors import InputError, suggestion
 from iolopt.eyes import EQUIPMENT, Eyes
 from iolopt.formulas import FORMULAS
+from iolopt.intake.ledger import BY_REQUEST
 from iolopt.names import listed_name, name_key
 from iolopt.settings import Settings
 from iolopt.settings.clinic import ANY_LENS
@@ -33,6 +34,7 @@ class WrittenRow:
     advice: str | None
     now: Constants | None
     enter: Constants | None
+    not_before: datetime.date | None
 
 
 @dataclass(frozen=True)
@@ -41,7 +43,24 @@ class WrittenGroup:
 
 
 @dataclass(frozen=True)
+class WrittenSettings:
+    until: str | None
+
+
+@dataclass(frozen=True)
+class WrittenCause:
+    cause: str
+
+
+@dataclass(frozen=True)
+class WrittenData:
+    excluded: list[WrittenCause]
+
+
+@dataclass(frozen=True)
 class WrittenSheet:
+    settings: WrittenSettings
+    data: WrittenData
     date: datetime.date
     configuration: str | None
     sheet: list[WrittenRow]
@@ -53,6 +72,7 @@ class Adoption:
     changes: Changes
     recorded: list[WrittenRow]
     already: list[WrittenRow]
+    narrowed: bool  # options left eyes out of the sheet's run
 
 
 def read_sheet(path: Path) -> WrittenSheet:
@@ -70,6 +90,8 @@ def read_sheet(path: Path) -> WrittenSheet:
 
 def adoption(sheet: WrittenSheet, written: Changes, lenses: Sequence[str], day: datetime.date) -> Adoption:
     """What to change in the configuration that holds `written`."""
+    requested = any(row.cause == BY_REQUEST for row in sheet.data.excluded)
+    narrowed = bool(sheet.settings.until and "until" not in written) or (requested and "exclude" not in written)
     settings, changes, recorded, already = resolve_settings(written), dict[str, Any](), [], []
     if day > datetime.date.today():
         raise InputError(f"{day} is yet to come. Adopt the constants on the day that they are entered, or after it.")
@@ -86,6 +108,11 @@ def adoption(sheet: WrittenSheet, written: Changes, lenses: Sequence[str], day: 
                 f"The sheet starts from {constants_text(row.formula, row.now or {}, 2)} for {group_title(row.group)}, "
                 f"and the configuration has {constants_text(row.formula, current or {}, 2)}. {RERUN}"
             )
+        if row.not_before and day < row.not_before:
+            raise InputError(
+                f"The sheet rests on predictions for {group_title(row.group)} that were made with the old constant "
+                f"until {row.not_before:%Y-%m} or later, so it cannot have changed on {day}. Check {option('date')}."
+            )
         dated = {
             date: own[row.formula]
             for date, own in (history.used_before if history else {}).items()
@@ -100,7 +127,7 @@ def adoption(sheet: WrittenSheet, written: Changes, lenses: Sequence[str], day: 
             entry = {key: entry}
         changes = merged(changes, entry)
         recorded.append(row)
-    return Adoption(merged(_context(recorded, settings), changes), recorded, already)
+    return Adoption(merged(_context(recorded, settings), changes), recorded, already, narrowed)
 
 
 def _chosen(sheet: WrittenSheet, lenses: Sequence[str], settings: Settings) -> list[WrittenRow]:

@@ -3,13 +3,14 @@
 from datetime import date
 from pathlib import Path
 
+from iolopt.audience import option
 from iolopt.jobs.adopt import Adoption
 from iolopt.report.common import formula_column
 from iolopt.report.document import Block, Paragraph, Table, columns_of
 from iolopt.wording.phrases import constants_text, group_title, some
 
 
-def blocks(adoption: Adoption, sheet: date, entered: date, path: Path) -> list[Block]:
+def blocks(adoption: Adoption, run: Path, entered: date, path: Path) -> list[Block]:
     rows, said = adoption.recorded, list[Block]()
     if rows:
         column = columns_of(rows)
@@ -19,9 +20,22 @@ def blocks(adoption: Adoption, sheet: date, entered: date, path: Path) -> list[B
             column("before", "Before", lambda row: constants_text(row.formula, row.now, 2)),
             column("now", "Now", lambda row: constants_text(row.formula, row.enter, 2)),
         ]
-        said.append(Table(f"Recorded in {path} as entered on {entered}, from the sheet of {sheet}", columns))
+        said.append(Table(f"Recorded in {path} as entered on {entered}, from the sheet in {run}", columns))
+    if rows and adoption.narrowed:
+        said.append(
+            Paragraph(
+                "Options left some eyes out of that run. Check that its sheet is the one that you followed.", True
+            )
+        )
     if adoption.already:
-        said.append(Paragraph(f"Recorded already: {some(group_title(row.group) for row in adoption.already)}."))
+        said.append(
+            Paragraph(
+                f"Recorded already: {some(group_title(row.group) for row in adoption.already)}. The day is "
+                f"under 'used_before' in {path}."
+            )
+        )
     if not (rows or adoption.already):
-        said.append(Paragraph(f"The sheet of {sheet} marks no row as change."))
+        said.append(
+            Paragraph(f"The sheet in {run} marks no row as change. For an earlier one, give {option('fitted', 'DIR')}.")
+        )
     return said if rows else [*said, Paragraph("Nothing was changed.")]

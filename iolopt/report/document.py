@@ -88,7 +88,9 @@ class Document:
     data: Sequence[Table] = ()  # too long or too wide to read: only in CSV files and the workbook
     files: Mapping[str, str] = field(default_factory=dict)  # further text files, by name
     urgent: Sequence[Paragraph] | None = None  # what --quiet prints, in place of the answer's calls for attention
-    signed: bool = False  # the answer is a sheet of its own, to date and sign
+    front_page: bool = False  # the answer is a printed page of its own, and the figures are folded too
+    front_figures: int = 0  # that stand on that page
+    signed: bool = False  # it ends in a line to date and sign
 
     @property
     def quiet(self) -> list[Paragraph]:

@@ -14,7 +14,7 @@ MISTYPED = (GROSS_ERROR, IMPOSSIBLE)
 
 
 def with_ledger(document: Document, ledger: Ledger) -> Document:
-    """A sheet has no room for more, and makes its own account."""
+    """A front page has no room for more, and makes its own account."""
     tables = [causes_table(ledger), _rows_table("Rows left out", ledger.excluded, "excluded")]
     if ledger.pending:
         tables.append(_rows_table("Waiting for a refraction", ledger.pending, "pending"))
@@ -22,7 +22,7 @@ def with_ledger(document: Document, ledger: Ledger) -> Document:
         tables.append(columns_table(ledger.columns, "columns"))
     lines = [counts(ledger), *row_lines(ledger, ledger.excluded, ROWS_IN_BRIEF), *readings(ledger)]
     brief = [*(Paragraph(line, minor=True) for line in lines), *warnings(ledger)]
-    answer, details = (document.answer, brief) if document.signed else ([*document.answer, *brief], [])
+    answer, details = (document.answer, brief) if document.front_page else ([*document.answer, *brief], [])
     section = Section("The data and the rows left out", [*details, *tables], prints_long_tables=False)
     return replace(document, answer=answer, sections=[*document.sections, section])
 

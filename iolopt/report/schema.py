@@ -34,7 +34,7 @@ ADDED = {
         ("Prediction", "interval"),
         ("Lens", "interval"),
     ),
-    *(("Settings", name) for name in ("subfolders", "scale", "sign")),
+    *(("Settings", name) for name in ("subfolders", "scale", "sign", "audit")),
     *((kind, "recommended") for kind in ("BootstrapResult", "CompareResult", "ColumnEstimate")),
     *(("LensSettings", "biometers"), ("WordedVerdict", "p"), ("ColumnEstimate", "flags")),
 }

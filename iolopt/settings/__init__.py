@@ -8,6 +8,7 @@ from annotated_types import Ge, Interval
 
 from iolopt.formulas.cornea import Cornea
 from iolopt.settings.alarms import AlarmSettings
+from iolopt.settings.audit import AuditSettings
 from iolopt.settings.bootstrap import BootstrapSettings
 from iolopt.settings.clinic import AdviceSettings, CalculatorSettings, ConstantsSettings, CurrentConstants
 from iolopt.settings.compare import CompareSettings
@@ -41,6 +42,7 @@ class Settings(DataSettings):
     interior_point: InteriorPointSettings = field(default_factory=InteriorPointSettings)
 
     alarms: AlarmSettings = field(default_factory=AlarmSettings)
+    audit: AuditSettings = field(default_factory=AuditSettings)
     bootstrap: BootstrapSettings = field(default_factory=BootstrapSettings)
     compare: CompareSettings = field(default_factory=CompareSettings)
     elp: ElpSettings = field(default_factory=ElpSettings)

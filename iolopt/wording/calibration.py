@@ -89,7 +89,20 @@ def _on_the_advice(it: Finding) -> str | None:
         case found.UnrecordedChange():
             return (
                 f"About {it.since} the predictions in '{it.column}' moved by {it.dioptres:+.2f} D against our own "
-                "formulas, which the constants given do not explain. Date each change under 'used_before'."
+                "formulas, which the constants given do not explain. If you entered new ones then, run 'iolopt adopt' "
+                f"with that {option('date')} and {option('fitted', 'DIR')} of their sheet, or date them under "
+                "'used_before'."
+            )
+        case found.ImplausibleCurrent():
+            return (
+                "With the constants that you gave, these lenses would have been chosen for about "
+                f"{it.dioptres:+.1f} D. "
+                "They can hardly be the ones in use: check how they were typed."
+            )
+        case found.ChangeNotSeen():
+            return (
+                f"The newest predictions in '{it.column}' do not look as if {it.constant} = {it.current:g} made them. "
+                "Check that it was really entered, and on the day that the configuration has under 'used_before'."
             )
         case found.ChangeNotEntered():
             return (
@@ -138,7 +151,8 @@ def _note(it: Finding) -> str | None:
             return f"Its prediction is grossly off in {named_rows(it.rows)}, which the estimate leaves out."
         case found.EyesNotCounted():
             return (
-                f"{it.eyes} eyes do not count, since it is not known which constant made their predictions. Without "
+                "Eyes that do not count, since it is not known which constant made their predictions: "
+                f"{it.eyes}. Without "
                 f"a date of biometry, that holds for {it.weeks} weeks after a change."
             )
         case found.RecordShared():

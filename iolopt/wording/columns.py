@@ -38,6 +38,7 @@ PLAIN_REASONS = {
     "ignored": "ignored on request",
     "total-k": "total keratometry is neither the front nor the back surface",
     "axis": "an axis",
+    "unaided-acuity": "not corrected distance acuity; only audit shows it",
     "other-acuity": "not corrected distance acuity",
     "corneal-power": "by its size, the cornea's mean power",
 }

@@ -27,7 +27,7 @@ FIRST_EYE = {
 
 
 def sentence(it: Finding) -> str | None:
-    return _predict(it) or _bootstrap(it) or _compare(it) or _elp_ml(it)
+    return _predict(it) or _bootstrap(it) or _compare(it) or _audit(it) or _elp_ml(it)
 
 
 def _bootstrap(it: Finding) -> str | None:
@@ -78,6 +78,13 @@ def _compare(it: Finding) -> str | None:
                 f"The error in {rows}, is above {it.limit:g} D. It weighs on the RMS error and SD, and weakens their "
                 "tests. Check the row."
             )
+    return None
+
+
+def _audit(it: Finding) -> str | None:
+    if isinstance(it, jobs.MissesNotModelled):
+        remedy = "Answer the questions of 'iolopt init'" if it.questions else "Add the biometry and the implanted power"
+        return f"No miss could be set against the clinic's model, so fewer are explained. {remedy} for that."
     return None
 
 

@@ -23,6 +23,7 @@ MEANINGS = {
     "patient": "the patient",
     "eye": "the side",
     "lens": "the lens model",
+    "biometer": "the biometer",
     "surgery_date": "the date of surgery",
     "biometry_date": "the date of biometry",
     "refraction_date": "the date of the refraction",

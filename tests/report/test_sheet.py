@@ -87,3 +87,20 @@ def test_help_shows_the_common_options_first():
         text.index(words) for words in ("Common options", "  --constants", "  --quiet", "Reading the", "  --scale")
     ]
     assert order == sorted(order)
+
+
+def test_constants_that_cannot_be_those_in_use_are_questioned():
+    file = saved(clinic_frame(60))
+    swapped, sound = (
+        iolopt("optimise", file, "--constants", own, "--quiet").out
+        for own in ("a0=1,a1=0.1,a2=0.4", "a0=1,a1=0.4,a2=0.1")
+    )
+    assert "check how they were typed" in swapped
+    assert "typed" not in sound
+
+
+def test_biometers_under_an_unknown_header_are_not_pooled_in_silence():
+    frame = clinic_frame(60).assign(Kit=["IOLMaster 700", "Argos"] * 30)
+    with pytest.raises(api.InputError, match="'Kit' looks like the biometer"):
+        api.optimise(frame)
+    assert len(api.optimise(frame.assign(Kit="Argos"), formulas=["srkt"]).results) == 1

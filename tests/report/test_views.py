@@ -30,6 +30,7 @@ HOSTILE_LENS = "=1+1 <script>alert(1)</script> [bold]$x^{$ ../晶体\x1b[31m"
 HOSTILE_HEADER = "_@SUM(A1) <b>$\\bad$"
 COMMANDS = {
     "optimise": (["--constants", "A=118.9", "--group-by", "surgeon", "--prediction", HOSTILE_HEADER], 7),
+    "audit": (["--prediction", HOSTILE_HEADER], 3),
     "bootstrap": (["--resamples", 200], 4),
     "compare": (["--prediction", HOSTILE_HEADER, "--solvers"], 6),
     "elp-ml": ([], 3),
@@ -62,11 +63,11 @@ def test_every_command_writes_every_view_and_users_text_stays_text(command):
     frame = clinic_frame(130).assign(lens=HOSTILE_LENS, surgeon=["+Dr A", "-Dr <i>B"] * 65)
     frame[HOSTILE_HEADER] = frame.seq + np.random.default_rng(0).normal(0, 0.4, 130).round(2)
     frame.loc[4, "al"] = 2.4
-    formulas = [] if command in ("check", "predict") else ["-f", "srkt", "-f", "haigis"]
+    formulas = [] if command in ("audit", "check", "predict") else ["-f", "srkt", "-f", "haigis"]
     run = iolopt(command, saved(frame, "=eyes&co.csv"), *formulas, *arguments, "-o", "out")
     assert run.status == 0, run.err
     assert "\x1b" not in run.out + run.err
-    assert "[bold]$x^{$ ../晶体" in run.out
+    assert ("<b>$\\bad$" if command == "audit" else "[bold]$x^{$ ../晶体") in run.out
     assert sorted(path.name for path in Path().iterdir() if path.is_dir()) == ["out"]
 
     SCHEMA.validate(json.loads(Path("out/report.json").read_text()))
@@ -75,7 +76,7 @@ def test_every_command_writes_every_view_and_users_text_stays_text(command):
     assert all(link.startswith("data:image/svg+xml;base64,") for link in page.links)
     assert len(page.drawings) == drawn
     assert "<script>alert(1)</script>" in page.text
-    assert "AL 2.4 is outside" in page.text
+    assert re.search("AL (2.4 )?is outside", page.text)
 
     workbook = openpyxl.load_workbook("out/results.xlsx")
     assert workbook.sheetnames[0] == "Summary"

@@ -1,6 +1,7 @@
 import datetime
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import pytest
 
@@ -142,3 +143,34 @@ def test_a_change_that_was_recorded_and_never_entered_is_found():
     for day, found in (("2026-01-01", ["change-not-entered"]), ("2026-12-31", [])):
         (result,) = api.optimise(frame, used_before={day: {"srkt": {"A": 119.0}}}, **history).results
         assert codes(result.findings) == found
+
+
+def planned_by_column(made_with, eyes=400):
+    """A clinic whose true constant is 119.4, with a column that is not one of our formulas."""
+    frame = clinic_frame(eyes, truth=Calculator("srkt", {"A": 119.4})).assign(
+        biometry_date=lambda rows: rows.surgery_date
+    )
+    late = frame.surgery_date.astype(str) >= "2026-11-10"
+    made = [api.predict(frame, current={"srkt": {"A": constant}}).predictions for constant in (119.0, made_with)]
+    old, new = ([eye.seq for eye in own] for own in made)
+    return frame.assign(Plan=np.where(late, new, old) + np.random.default_rng(0).normal(0, 0.12, eyes))
+
+
+@pytest.mark.parametrize(
+    ("made_with", "advice", "found"), [(119.4, "keep", []), (119.0, "withheld", ["change-not-seen"])]
+)
+def test_a_few_predictions_show_whether_a_change_was_entered(made_with, advice, found):
+    history = {"current": {"Plan": {"A": 119.4}}, "used_before": {"2026-11-10": {"Plan": {"A": 119.0}}}}
+    (estimate,) = api.optimise(planned_by_column(made_with), predictions=["Plan"], **history).estimates
+    assert (estimate.advice, codes(estimate.findings)) == (advice, found)
+
+
+def test_a_date_that_the_sheets_own_eyes_contradict_is_refused():
+    iolopt("optimise", saved(planned_by_column(119.0)), "--prediction", "Plan", "--made-with", "Plan:A=119.0")
+    assert "cannot have changed on 2025-12-01" in iolopt("adopt", "--date", "2025-12-01").err
+    assert iolopt("adopt", "--date", "2026-12-01").status == 0
+
+
+def test_a_sheet_of_a_narrowed_run_is_named_as_such(sheet):
+    iolopt("optimise", "eyes.csv", "-f", "srkt", "--exclude", "surgeon=Surgeon A")
+    assert "Options left some eyes out" in iolopt("adopt").out

@@ -48,7 +48,7 @@ def command(
         found = adoption(sheet, read_yaml(path) if path.exists() or sheet.configuration else {}, lens or (), entered)
         if found.recorded:
             change_file(path, found.changes)
-    print_blocks(blocks(found, sheet.date, entered, path))
+    print_blocks(blocks(found, run, entered, path))
 
 
 def _day(text: str | None) -> date:

@@ -110,7 +110,9 @@ COLUMNS = {
     "pk1": KnownColumn("back power", "k1 b, k1 back, back k1, posterior k1, k1 posterior"),
     "pk2": KnownColumn("back power", "k2 b, k2 back, back k2, posterior k2, k2 posterior"),
     "keratometer_index": KnownColumn("detail", "refractive index, keratometric index, keratometry index, k index, n"),
-    "biometer": KnownColumn("detail", "device, biometry device, instrument, gerät, biomètre"),
+    "biometer": KnownColumn(
+        "detail", "device, biometry device, instrument, machine, biometry machine, gerät, biomètre"
+    ),
     "biometry_date": KnownColumn(
         "date", "acquisition date, measurement date, date of biometry, scan date, messdatum, date de biométrie"
     ),

@@ -1,4 +1,4 @@
-"""Unused columns that could name the lens, since missing one would pool lenses."""
+"""Unused columns that could name the lens or the biometer, since missing one would pool them."""
 
 import re
 from collections import defaultdict
@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from iolopt.findings.questions import ColumnByValues, Question, WhichLensColumn, naming
+from iolopt.findings.questions import ColumnByValues, Question, WhichLensColumn, ignoring, naming
 from iolopt.intake import vocabulary
 from iolopt.intake.cells.labels import read_female
 from iolopt.intake.cells.marks import is_yes_or_no, says_no
@@ -52,6 +52,22 @@ def lens_question(tables: Sequence[HeadedSheet], settings: Settings, any_named: 
         header for header, column in columns.items() if (foreign or _is_headed(column)) and _could_be_coded(column)
     ]
     return [_question(coded, named=False, sure=False)] if coded else []
+
+
+def biometer_question(tables: Sequence[HeadedSheet], settings: Settings) -> list[Question]:
+    """For tables of which none names a biometer. It takes two of them for the answer to matter."""
+    for column in (column for table in tables for column in table.free if len(column.cells.values) <= MOST_CODED):
+        named = [re.search(vocabulary.BIOMETER, plain(cell)) for cell in column.cells.values if not is_missing(cell)]
+        if 2 * sum(map(bool, named)) > len(named) > 1 and word_key(column.cells.header) not in map(
+            word_key, settings.group_by
+        ):
+            header = column.cells.header
+            return [
+                ColumnByValues(
+                    name="biometer", columns=[header], proposal=naming(biometer=header), choices=(ignoring(header),)
+                )
+            ]
+    return []
 
 
 def lens_models_in(column: FileColumn) -> set[str]:

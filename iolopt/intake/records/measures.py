@@ -240,6 +240,7 @@ class Measures:
             cylinders = self._written(cylinder, numbers.cylinder)
             if not cylinder.cells.filled().any():
                 self.remark(cylinder, "it is empty, or holds formulas that were never calculated, and was taken as 0")
+            self.records.fill("cylinder", np.where(np.isfinite(values + cylinders), np.abs(cylinders), np.nan))
             written_twice = complete & (values != sphere.cells.parsed(numbers.number)) & (cylinders != 0)
             return values + np.where(written_twice, 0, cylinders / 2)
         if 2 * complete.sum() < np.isfinite(values).sum():

@@ -13,7 +13,7 @@ from iolopt.settings import Settings
 CORNEA = ("r1", "r2", "r_first", "r_second", "k1", "k2", "k_first", "k_second")
 BIOMETRY = ("al", "acd", "lt", "cct", "wtw", *CORNEA, "rp1", "rp2", "r_back")
 WITH_BIOMETRY = ("biometry_date", "keratometer_index", "header_index", "sum_of_segments", LABEL + "biometer")
-VISIT = ("seq", "automatic", "acuity", "refraction_date", "follow_up")
+VISIT = ("seq", "automatic", "cylinder", "acuity", "unaided", "refraction_date", "follow_up")
 SURGERY = ("iol_power", LABEL + "lens", "surgery_date")
 WHY = "to choose between an eye's rows"
 

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import NamedTuple
 
 import numpy as np
@@ -23,7 +24,7 @@ from iolopt.intake.columns.identify import FileColumn, HeadedSheet, column_named
 from iolopt.intake.columns.known import DATES, IDENTIFYING, MARKING, NUMERIC, OUTCOME, POWER
 from iolopt.intake.columns.shapes import MOST_ENTRIES, holds_codes, holds_words
 from iolopt.intake.files.sheets import Cells, find_column
-from iolopt.intake.interview import ask
+from iolopt.intake.interview import Unanswered, ask
 from iolopt.intake.ledger import CONTRADICTORY, MARKED, SHIFTED, ColumnRead, Ledger
 from iolopt.intake.records.measures import Measures
 from iolopt.intake.records.requests import mark_requests
@@ -133,6 +134,8 @@ def _read_side(
     reader = Measures(named, records, settings)
     reader.read()
     _read_descriptions(reader)
+    if outcomes:
+        _read_unaided([column for column in columns if not side or column.header.side in (None, side)], reader)
     _blank_identifying_labels(columns, records)
     for column in own:
         if column.header.name in MARKING or column.header.name == "biometer":
@@ -181,6 +184,15 @@ def _read_descriptions(reader: Measures) -> None:
             scale = column.header.unit if column.header.unit in SCALES else None
             scales = reader.columns["acuity_scale"].cells if "acuity_scale" in reader.columns else None
             records[name], reader.units[cells.header] = read_acuity(cells, scale or settings.acuity_scale, scales)
+
+
+def _read_unaided(columns: Sequence[FileColumn], reader: Measures) -> None:
+    """Only `audit` shows it, so it raises no question."""
+    own = [it for it in columns if it.header.aside == "unaided-acuity" and "before" not in it.header.qualifiers]
+    if len(own) == 1:
+        scale = own[0].header.unit if own[0].header.unit in SCALES else reader.settings.acuity_scale
+        with suppress(Unanswered):
+            reader.records["unaided"] = read_acuity(own[0].cells, scale, None)[0]
 
 
 def _account_for_unreadable_dates(reader: Measures, name: str, column: FileColumn) -> None:

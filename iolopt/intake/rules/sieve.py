@@ -58,6 +58,23 @@ def apply_rules(
     `records` holds what the eyes themselves do not: earlier verdicts, acuity and the other dates.
     """
     outcomes = "seq" in needs
+    sieve = operations(eyes, records, settings, ledger)
+    for cause in (causes.SHIFTED, causes.MARKED, causes.CONTRADICTORY):
+        sieve.remove_marked(cause)
+    if outcomes:
+        remove_pending(sieve, settings)
+    sieve.remove_marked(causes.NO_PARTNER, ~eyes.has(needs))
+    sieve.remove_marked(causes.MISSING)
+    remove_missing(sieve, needs)
+    _impossible_values(sieve, settings)
+    if outcomes:
+        _outcome_rules(sieve, settings)
+        eyes = at_standard_distance(eyes, settings, ledger)
+    return eyes.take(sieve.left), sieve.left
+
+
+def operations(eyes: Eyes, records: Records, settings: Settings, ledger: Ledger) -> Sieve:
+    """With one row left for each operation that the settings choose."""
     sieve = Sieve(eyes, records, ledger)
     ledger.rows, ledger.last_surgery = len(eyes), _newest(eyes.surgery_date)
     ledger.days = eyes.surgery_date
@@ -66,26 +83,25 @@ def apply_rules(
         sieve.remove_marked(cause)
     sieve.remove_marked(causes.NO_PARTNER, records.get("unjoined", bool))
     _period(sieve, settings)
-    for cause in (causes.SHIFTED, causes.MARKED, causes.CONTRADICTORY):
-        sieve.remove_marked(cause)
-    if outcomes and ledger.columns:
+    return sieve
+
+
+def remove_pending(sieve: Sieve, settings: Settings) -> None:
+    eyes, ledger = sieve.eyes, sieve.ledger
+    if ledger.columns:
         known = np.isfinite(eyes.seq)
-        ask(*loss_question(eyes, records, sieve.left & ~known, sieve.left & known, settings))
-    if outcomes and ledger.last_surgery:
+        ask(*loss_question(eyes, sieve.records, sieve.left & ~known, sieve.left & known, settings))
+    if ledger.last_surgery:
         waited = (np.datetime64(ledger.last_surgery) - eyes.surgery_date) / np.timedelta64(7, "D")
         recent = waited <= min(settings.follow_up_weeks[1], Settings.follow_up_weeks[1])
         sieve.remove(recent & np.isnan(eyes.seq), causes.PENDING, "a recent surgery with no refraction yet")
-    sieve.remove_marked(causes.NO_PARTNER, ~eyes.has(needs))
-    sieve.remove_marked(causes.MISSING)
+
+
+def remove_missing(sieve: Sieve, needs: Sequence[str]) -> None:
     for name in needs:
-        values, label = eyes.measure(name), MEASURES[name].label
+        values, label = sieve.eyes.measure(name), MEASURES[name].label
         sieve.remove(np.isnan(values), causes.MISSING, f"{label} is missing")
         sieve.remove(np.isinf(values), causes.MISSING, f"{label} cannot be read as a number")
-    _impossible_values(sieve, settings)
-    if outcomes:
-        _outcome_rules(sieve, settings)
-        eyes = _at_standard_distance(eyes, settings, ledger)
-    return eyes.take(sieve.left), sieve.left
 
 
 def days_since_surgery(records: Records, surgery: Dates) -> Floats:
@@ -198,7 +214,7 @@ def _outcome_rules(sieve: Sieve, settings: Settings) -> None:
         )
 
 
-def _at_standard_distance(eyes: Eyes, settings: Settings, ledger: Ledger) -> Eyes:
+def at_standard_distance(eyes: Eyes, settings: Settings, ledger: Ledger) -> Eyes:
     change = 1 / STANDARD_DISTANCE - 1 / settings.refraction_distance
     if not change:
         return eyes

@@ -54,8 +54,7 @@ class Setup:
         self._put(ask, families(self._cohort().eyes, every_eye(self.data, self.settings), self.settings, first_time))
         self._put(ask, costly_rules(self.data, self.settings, self._cohort().ledger, self.values))
         eyes = every_eye(self.data, self.settings)
-        known = () if first_time else self.written.get("lenses", ())
-        self._put(ask, constants_in_use(eyes, self._cohort().ledger, self.settings, known))
+        self._put(ask, constants_in_use(eyes, self._cohort().ledger, self.settings))
         self.lenses = sorted(set(eyes.labels.get("lens", ())) - {""})
         return self
 

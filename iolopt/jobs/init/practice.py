@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from typing import Any
 
@@ -124,19 +124,16 @@ def _eyes_under(data: Data, settings: Settings) -> int:
         return 0
 
 
-def constants_in_use(eyes: Eyes, ledger: Ledger, settings: Settings, known: Collection[str]) -> Iterator[Question]:
-    """For each lens in use, or for each of its biometers in use where the file shows that they differ.
-
-    The `known` lenses were asked about before.
-    """
+def constants_in_use(eyes: Eyes, ledger: Ledger, settings: Settings) -> Iterator[Question]:
+    """For each lens in use, or for each of its biometers in use where the file shows that they differ."""
     if not (formula := settings.advice.formula):
         return
-    gone, listed = retired(ledger, settings), set(map(name_key, known))
+    gone = retired(ledger, settings)
     for lens in split_into_groups(eyes, replace(settings, group_by=(), pool=(*settings.pool, "biometer"))):
         groups = split_into_groups(lens.eyes, replace(settings, group_by=()))
         groups = [own for own in groups if not set(own.labels.items()) & set(gone) and own.labels.get("lens") != ""]
         groups = [own for own in groups if formula not in stated_for(own, settings).current]
-        if not groups or name_key(lens.labels.get("lens", "")) in listed:
+        if not groups:
             continue
         recorded = [_recorded(formula, own.eyes) for own in groups]
         alike = len({str(own) for own in recorded if own}) < 2

@@ -1,15 +1,21 @@
 """The constants sheet: what to do for each lens on each biometer in use."""
 
+import datetime
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from itertools import groupby
 
+import numpy as np
+
 from iolopt.calibration.calibration import Calibration
+from iolopt.calibration.in_use import chosen_between
+from iolopt.findings.calibration import NearZeroPower, TooFewEyes
 from iolopt.findings.verdict import Advice
 from iolopt.plain import DETAIL
 from iolopt.wording.verdict import why_in_brief
 
+MOST_EYES = 0.9
 URGENCY = {"change": 1, "keep": 2, None: 3, "withheld": 4}
 
 
@@ -23,7 +29,15 @@ class SheetRow:
     why: str
     eyes: int
     more_eyes: int  # of the same lens, on other biometers or from before a change
+    # Of a column whose constants go by date: most of its predictions were made before this day, with `now`.
+    not_before: datetime.date | None
     calibration: Calibration = field(metadata=DETAIL, repr=False, compare=False)
+
+    @property
+    def held_up(self) -> bool:
+        """Whether it has no advice for a reason that more eyes would not mend."""
+        waiting = (isinstance(it, TooFewEyes | NearZeroPower) for it in self.calibration.reasons)
+        return self.advice == "withheld" and not all(waiting)
 
     @property
     def urged(self) -> bool:
@@ -57,5 +71,13 @@ def _row(one: Calibration) -> SheetRow:
         why=why_in_brief(verdict, one.reasons or unfit),
         eyes=recommended.eyes if recommended else len(one.basis.eyes),
         more_eyes=recommended.borrowed.same_lens if recommended and recommended.borrowed else 0,
+        not_before=_not_before(one),
         calibration=one,
     )
+
+
+def _not_before(one: Calibration) -> datetime.date | None:
+    eyes = one.fit.eyes
+    days = chosen_between(eyes)[0][np.isnan(eyes.constant_used)]
+    days = np.sort(days[~np.isnat(days)])
+    return days[int(MOST_EYES * len(days))].astype("datetime64[M]").item() if one.undisclosed and len(days) else None

@@ -9,7 +9,6 @@ from iolopt.findings import Assumption, distinct
 from iolopt.findings.calibration import Borrowed, OutOfUse
 from iolopt.jobs.optimise import Optimisation
 from iolopt.jobs.optimise.results import ColumnEstimate
-from iolopt.jobs.optimise.sheet import SheetRow
 from iolopt.report.common import METRICS, cohort_table, interval_text, remarks
 from iolopt.report.document import Block, Document, Paragraph, Section
 from iolopt.report.each_eye import each_eye
@@ -44,12 +43,18 @@ def document(run: Optimisation) -> Document:
     if run.sheet:
         answer: list[Block] = [headline(run), sheet_table(run.sheet)]
     else:
-        answer = [every_formula(in_use if alone else published, run.settings, "Constants to enter")]
+        columns = dict.fromkeys(one.formula for one in in_use if one.leads and one.undisclosed)
+        answer = [
+            Paragraph(f"No constant below is for {name}, which you plan with.", headline=True)
+            for name in columns
+            if not alone
+        ]
+        answer += [every_formula(in_use if alone else published, run.settings, "Constants to enter")]
         answer += [*_estimates(run, in_use), errors] if alone else []
     answer += [Paragraph(matter.text, matter.weight <= Weight.MISTYPED) for matter in attention[:MOST_MATTERS]]
-    answer += [
-        Paragraph(f"{len(attention) - MOST_MATTERS} more are under '{ALL_MATTERS}' in report.html.", minor=True)
-    ] * (len(attention) > MOST_MATTERS)
+    answer += [Paragraph(f"In report.html, '{ALL_MATTERS}' has {len(attention) - MOST_MATTERS} more.", minor=True)] * (
+        len(attention) > MOST_MATTERS
+    )
     answer += [*_notes(run, shown), *_closing(run, retired)]
 
     given, current = set(shown), set(in_use)
@@ -69,6 +74,7 @@ def document(run: Optimisation) -> Document:
         sections=sections,
         data=[sheet_data(run.sheet), *data] if run.sheet else data,
         urgent=_urgent(run, attention),
+        front_page=True,
         signed=True,
     )
 
@@ -89,17 +95,16 @@ def _urgent(run: Optimisation, attention: Sequence[Matter]) -> list[Paragraph]:
     """Constants to change with whatever qualifies them, and what does harm until someone acts."""
     urged = [row for row in run.sheet if row.urged]
     fruitless = not any(one.recommended for one in run.calibrations) and not urged
-    said = in_full(run, run.sheet if fruitless else [row for row in run.sheet if row.urged or _held_up(run, row)])
+    said = in_full(
+        run,
+        run.sheet if fruitless else [row for row in run.sheet if row.urged or (row.held_up and len(run.sheet) == 1)],
+    )
     weights = {Weight.ACT, *([Weight.WAIT] if fruitless or not run.sheet else [])}
     texts = [it.text for it in attention if it.weight in weights or (it.urged and it.weight > Weight.ACT)]
+    texts = [text for text in texts if not any(text.rpartition(": ")[2] in own.text for own in said)]
     assumed = [*on_changing(urged), *(sentence(it) for it in run.findings if urged and isinstance(it, Assumption))]
     notes = _notes(run, [row.calibration for row in urged])
     return [*said, *(Paragraph(text, attention=True) for text in texts), *notes, *map(Paragraph, assumed)]
-
-
-def _held_up(run: Optimisation, row: SheetRow) -> bool:
-    """A lone row's reasons are only in its sentence."""
-    return len(run.sheet) == 1 and row.advice == "withheld"
 
 
 def _notes(run: Optimisation, shown: Sequence[Calibration]) -> list[Paragraph]:

@@ -29,6 +29,8 @@ def headline(run: Optimisation) -> Paragraph:
     parts = [f"Clearly wrong, with no new constant yet: {wrong}."] * bool(wrong) + [
         f"Change the constants of {change}."
     ] * bool(change)
+    if held := lenses(row for row in run.sheet if row.held_up and not row.urged):
+        parts.append(f"Advice is held up, as told below, for {held}.")
     calm = "No constant needs to change." if keep else "There is no advice yet."
     return Paragraph(" ".join(parts) or calm, bool(parts), headline=True)
 
