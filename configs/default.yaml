@@ -32,6 +32,8 @@ keep_gross_errors: false
 confirm: []                  # go on with suspect data: target, prediction, scatter, sign, columns, zeros, losses, remarks
 group_by: []                 # further columns that keep eyes apart
 pool: []                     # lens or biometer: do not keep these apart
+cluster:                     # a column, such as surgeon, by which intervals and tests go in place of patients
+read_also: []                # headers that a black box can see, beside those that it names
 
 # The constants in use: see docs/optimise.md
 current: {}                  # for one lens model, as in {srkt: {A: 119.1}}
@@ -59,6 +61,7 @@ castrop:
   back_ratio: measured       # or back radius over front radius, for every eye
 objective: rms               # rms, mae, medae, mean, median, sd or interval
 bounds: {}                   # as in {castrop: {C: [0.25, 0.45]}}
+fixed: {}                    # constants that are not fitted, as in {haigis: {a1: 0.234, a2: 0.217}}
 solver: auto                 # auto, pso, trf or interior-point
 pso:
   particles: 30
@@ -96,8 +99,11 @@ compare:
   zeroing: lens-shift        # of prediction columns, where there is biometry; or subtraction
   only_predictions: false    # leave our own formulas out
   one_eye_per_patient: false # drawn with the seed
-  edges: {al: [22, 26], k: [42, 46], acd: [3, 3.5]}  # of the subgroups; [] for none
+  edges:                     # of the subgroups; [] for none
+    {al: [22, 26], k: [42, 46], acd: [3, 3.5], lt: [], cct: [], wtw: [], r: [], r_back: [], iol_power: [], target: [], age: []}
   small_subgroup: 30         # with fewer eyes it is marked, and not tested
+  margin:                    # of non-inferiority, in the metric of rank_by, such as 0.05
+  detect:                    # a difference in that metric, for the eyes needed to show it
   solvers: false             # compare the three solvers too
   swarm_seeds: 20            # for the share on which the swarm reaches the optimum
 

@@ -1,7 +1,7 @@
 # The protocol of Li, Stein and Nallasamy, Br J Ophthalmol 2022;106:1222, for `iolopt elp-ml`.
-# The paper held Haigis's a1 and a2 at the values for its own lens. Here all three are fitted.
 format_version: 1
 formulas: [holladay1, srkt, hofferq, haigis]
+fixed: {haigis: {a1: 0.234, a2: 0.217}}  # the paper's values for its own lens
 elp:
   test_share: 0.2            # one split by patient: 80 % train, 20 % test
   one_eye_per_patient: true  # in the test set

@@ -5,6 +5,7 @@ from dataclasses import dataclass, fields
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from iolopt.arrays import Bools, Dates, Floats, Index, Ints, Objects, factorise
 
@@ -33,6 +34,8 @@ MEASURES = {
     "postop_acd": Measure("Post-op ACD", "mm", 2, 8),
     "elp_ml": Measure("ELP_ML", "mm", 2, 8),
 }
+# With those that only describe, for which no eye leaves.
+DESCRIBING = MEASURES | {"k": Measure("K", "D", 29, 68), "age": Measure("Age", "years", 0, 120)}
 # Each of these has constants of its own.
 EQUIPMENT = ("lens", "biometer")
 
@@ -62,6 +65,7 @@ class Eyes:
     postop_acd: Floats
     elp_ml: Floats
     constant_used: Floats
+    age: Floats  # at surgery
     female: Floats  # 1, 0 or missing
     sum_of_segments: Bools  # the biometer's AL is already a sum of segments
     automatic_refraction: Bools
@@ -73,6 +77,7 @@ class Eyes:
     row: Ints  # as the user sees it in the sheet
     labels: Mapping[str, Objects]  # text by column, such as lens, biometer and surgeon; "" is blank
     predictions: Mapping[str, Floats]  # other calculators' predicted refractions, by header
+    columns: Mapping[str, NDArray[Any]]  # further ones for a user's own formula, by header: numbers or text
 
     @classmethod
     def of(cls, count: int, **columns: Any) -> "Eyes":
@@ -87,6 +92,7 @@ class Eyes:
             "row": np.arange(count) + 2,
             "labels": {},
             "predictions": {},
+            "columns": {},
         }
         missing: dict[str, Any] = dict.fromkeys((column.name for column in fields(cls)), np.full(count, np.nan))
         return cls(**(missing | absent | columns))
@@ -123,13 +129,14 @@ class Eyes:
         return 337.5 / self.r
 
     def measure(self, name: str) -> Floats:
-        return getattr(self, name)
+        return self.columns[name] if name in self.columns else getattr(self, name)
 
     def has(self, names: Iterable[str]) -> Bools:
         """Which eyes have every one of these measures."""
         complete = np.ones(len(self), dtype=bool)
         for name in names:
-            complete &= ~np.isnan(self.measure(name))
+            values = self.measure(name)
+            complete &= values != "" if values.dtype == object else ~np.isnan(values)
         return complete
 
     def take(self, index: Index) -> "Eyes":
@@ -149,5 +156,17 @@ class Eyes:
         return factorise(zip(*labels, strict=True))[0] if labels else np.zeros(len(self), dtype=np.intp)
 
     def patient_codes(self) -> Ints:
-        """Each eye's patient, numbered from 0 without gaps."""
-        return np.unique(self.patient, return_inverse=True)[1]
+        """Each eye's patient, numbered from 0 without gaps, in the order of their first eyes."""
+        _, first, codes = np.unique(self.patient, return_index=True, return_inverse=True)
+        is_first = np.zeros(len(self), dtype=np.intp)
+        is_first[first] = 1
+        return (is_first.cumsum() - 1)[first][codes]
+
+    def unit_codes(self, cluster: str | None) -> Ints:
+        """The units that are taken to be independent: patients, or else the values of the label `cluster`."""
+        return self.patient_codes() if cluster is None else self.label_codes([cluster])
+
+    def as_read(self) -> Ints:
+        """The positions in the order of files, rows and sides."""
+        codes, sources = factorise(self.source.tolist())
+        return np.lexsort((self.side == "OS", self.row, np.argsort(np.argsort(list(map(str, sources))))[codes]))

@@ -13,6 +13,7 @@ STUDIES = (
     "alarms",
     "audit",
     "paired_tests",
+    "studies",
     "learning",
     "own_formula",
     "papers",

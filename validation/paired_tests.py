@@ -1,7 +1,6 @@
 """How often the tests and intervals of `compare` are wrong, and how often they find a real difference."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from functools import partial
 from math import erf, pi, sqrt
 from statistics import NormalDist
@@ -9,10 +8,6 @@ from statistics import NormalDist
 import numpy as np
 
 from iolopt.arrays import Floats, Ints
-from iolopt.jobs.compare import compare
-from iolopt.settings import Settings
-from iolopt.settings.compare import CompareSettings
-from iolopt.simulation import Clinic
 from iolopt.stats.metric_intervals import SHARES, metric_intervals
 from iolopt.stats.paired import TESTED, paired_tests
 from iolopt.stats.ranks import friedman, wilcoxon
@@ -28,11 +23,10 @@ LEVEL, RESAMPLES = 0.95, 1999
 MOST_REJECTIONS, FEWEST_REJECTIONS = 0.07, 0.03
 MUST_NOT_BE_TIMID = ("sd", "rms", "mae")
 TESTS = (*TESTED, "friedman", "wilcoxon")
-WHOLE_RUNS = 600
 
 
 def findings() -> list[StudyResult]:
-    return [_false_alarms(), _power(), _coverage(), _false_winners()]
+    return [_false_alarms(), _power(), _coverage()]
 
 
 def paired_errors(
@@ -81,7 +75,7 @@ def _false_alarms() -> StudyResult:
         f"{BETWEEN_FORMULAS} between formulas and at r between fellow eyes. The table gives the share of clinics in "
         "which each test rejects at the 5 % level.",
         ["Test", *rates],
-        _rows(TESTS, list(rates.values())),
+        share_rows(TESTS, list(rates.values())),
         "The target is at most 7 % for every test, and with normal errors at least 3 % for SD, RMS and MAE. "
         "Heavy tails make the published RMS test cautious. The last column, the smallest group that is tested at "
         "all, has no target.",
@@ -98,7 +92,7 @@ def _power() -> StudyResult:
         f"As above with normal errors, in {CLINICS // 2} clinics, but one formula's SD is {ERROR_SD * WORSE:.2f} D "
         f"against {ERROR_SD:.2f} D. The table gives the share of clinics in which each test finds the difference.",
         ["Test", *(f"r = {r:g}" for r in CORRELATIONS)],
-        [row for row in _rows(TESTS, rates) if row[0] != "mean"],
+        [row for row in share_rows(TESTS, rates) if row[0] != "mean"],
     )
 
 
@@ -132,41 +126,9 @@ def _coverage() -> StudyResult:
         f"The clinics of the power table with r = 0.5. The table gives the share of {CLINICS // 2} clinics in which a "
         "95 % interval holds the true value.",
         ["Metric", *(f"{kind}, {size} patients" for size in sizes for kind in ("One formula", "Difference"))],
-        _rows(TESTED, [column for both in rates for column in both]),
+        share_rows(TESTED, [column for both in rates for column in both]),
     )
 
 
-def claims(seed: int) -> list[bool]:
-    """Whether a whole run names a winner, calls any formula worse, and calls any worse in a subgroup."""
-    clinic, rng = Clinic(), np.random.default_rng([seed, 1])
-    eyes = clinic.simulate(300, seed)
-    columns = {
-        name: clinic.expected_refraction(eyes) + rng.normal(0, 0.15, 300) + rng.normal(0, 0.1, 300)[eyes.patient]
-        for name in "ABCDE"
-    }
-    settings = Settings(predictions=tuple(columns), compare=CompareSettings(only_predictions=True), seed=seed)
-    (group,) = compare(replace(eyes, predictions=columns), settings).groups
-    assert group.ranking
-    in_subgroups = any(len(part.ranking.tied) < 4 for part in group.subgroups if part.ranking)
-    return [group.ranking.winner is not None, len(group.ranking.tied) < 4, in_subgroups]
-
-
-def _false_winners() -> StudyResult:
-    names = ["A winner is named", "Some formula is called worse", "Some formula is called worse in some subgroup"]
-    rates = np.mean(for_seeds(claims, WHOLE_RUNS), axis=0)
-    return StudyResult(
-        "False verdicts of a whole comparison",
-        f"Five equally good outside calculators in {WHOLE_RUNS} simulated clinics of 300 eyes, with fellow eyes, "
-        "errors that grow with lens power, zeroing by lens shift and the default subgroups.",
-        ["Verdict", "Share of clinics"],
-        _rows(names, [rates]),
-        missed=[
-            f"'{name}' in {rate:.1%} of clinics"
-            for name, rate in zip(names, rates, strict=True)
-            if rate > MOST_REJECTIONS
-        ],
-    )
-
-
-def _rows(names: Sequence[str], columns: Sequence[Floats]) -> list[list[str]]:
+def share_rows(names: Sequence[str], columns: Sequence[Floats]) -> list[list[str]]:
     return [[name, *(f"{100 * column[row]:.1f} %" for column in columns)] for row, name in enumerate(names)]

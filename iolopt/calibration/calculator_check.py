@@ -28,8 +28,11 @@ CalculatorCheck = CalculatorMatches | CalculatorDiffers
 
 
 def named_in(header: str, formula: LensFormula) -> bool:
-    letters = re.sub(r"[^a-z0-9]", "", header.casefold())
-    return formula.name.rstrip("1") in letters and not DESCENDANTS.search(letters)
+    letters, (family, _, variant) = re.sub(r"[^a-z0-9]", "", header.casefold()), formula.name.partition("-")
+    if family == "t2":  # as a word, which it is not in Barrett2
+        return bool(re.search(r"(?<![a-z])t2(?!\d)", header.casefold()))
+    same_variant = variant in letters if variant else "cooke" not in letters
+    return family.rstrip("1") in letters and same_variant and not DESCENDANTS.search(letters)
 
 
 def check_calculator(
@@ -48,7 +51,7 @@ def check_calculator(
     if _agree(differences):
         return CalculatorMatches(**seen, other_lens_rows=[])
     if _other_lenses(header, formula, eyes, constants, differences):
-        return CalculatorMatches(**seen, other_lens_rows=eyes.row[apart].tolist())
+        return CalculatorMatches(**seen, other_lens_rows=sorted(eyes.row[apart].tolist()))
     return CalculatorDiffers(**seen, **_diagnosis(header, formula, eyes, constants))
 
 

@@ -35,6 +35,7 @@ class Fit(Generic[AnyFormula]):
     solution: Solution | None  # None where no fit was possible
     doubts: list[Finding]  # any one of these rules out typing the constants into a biometer
     seed: int
+    cluster: str | None = None
 
     @property
     def constants(self) -> dict[str, float] | None:
@@ -60,13 +61,22 @@ class Fit(Generic[AnyFormula]):
 
     @cached_property
     def uncertainty(self) -> Uncertainty | None:
-        spread = uncertainty(self.problem, self.solution.constants, self.patient, self.seed) if self.solution else None
+        return self._uncertainty(self.patient)
+
+    @cached_property
+    def units(self) -> Ints:
+        return self.eyes.unit_codes(self.cluster) if self.cluster else self.patient
+
+    def _uncertainty(self, units: Ints) -> Uncertainty | None:
+        spread = uncertainty(self.problem, self.solution.constants, units, self.seed) if self.solution else None
         return spread if spread and np.isfinite(spread.covariance).all() else None
 
     def intervals(self, level: float) -> Intervals | None:
-        if self.solution is None or self.uncertainty is None:
+        """With a `cluster` they speak of other centres or surgeons too. The advice is always for these."""
+        spread = self._uncertainty(self.units) if self.cluster else self.uncertainty
+        if self.solution is None or spread is None:
             return None
-        constants, half_widths = self.solution.constants, self.uncertainty.half_widths(level)
+        constants, half_widths = self.solution.constants, spread.half_widths(level)
         ends = zip((constants - half_widths).tolist(), (constants + half_widths).tolist(), strict=True)
         return dict(zip(self.formula.constant_names, ends, strict=True))
 
@@ -82,9 +92,8 @@ def fit_group(group: Group, formula: AnyFormula, settings: Settings, settled: bo
     solution = solve(problem, settings)
     # Eyes that can give no constant give a wild one, and there is nothing to be done about that.
     doubts = doubts or _doubts_about_solution(formula, problem, solution)
-    return Fit(
-        group, formula, eyes, problem, solution if np.isfinite(solution.objective) else None, doubts, settings.seed
-    )
+    found = solution if np.isfinite(solution.objective) else None
+    return Fit(group, formula, eyes, problem, found, doubts, settings.seed, settings.cluster)
 
 
 def problem_for(formula: Formula, eyes: Eyes, settings: Settings) -> Problem:

@@ -124,8 +124,8 @@ def spread_over_lenses(eyes: Eyes, settings: Settings) -> ConstantsNameNoLens | 
 
 def impossible_records(constant: Constant, eyes: Eyes) -> Iterable[ConstantUsedOutOfRange]:
     outside = eyes.take(np.isnan(Record.of(constant, eyes).values) & ~np.isnan(eyes.constant_used))
-    for source in dict.fromkeys(outside.source):
-        rows = outside.row[outside.source == source].tolist()
+    for source in sorted(set(outside.source), key=str):
+        rows = sorted(outside.row[outside.source == source].tolist())
         yield ConstantUsedOutOfRange(
             constant=constant.name, low=constant.low, high=constant.high, file=source.file, rows=rows
         )

@@ -66,7 +66,7 @@ def _shift_alone(fit: Fit[Formula], held: Floats, settings: Settings) -> Form | 
     assert isinstance(whole.model, LensModel)
     objective = OBJECTIVES["mean"] if whole.objective.needs_several_constants else whole.objective
     start, lower, upper = (values[[shift]] for values in (whole.start, whole.lower, whole.upper))
-    problem = Problem(whole.model.with_only(shift, held), whole.observed, start, lower, upper, objective)
+    problem = Problem(whole.model.with_only([shift], held), whole.observed, start, lower, upper, objective)
     solution = solve(problem, replace(settings, solver="auto"))
     if not solution.converged or problem.on_bound(solution.constants).any():
         return None

@@ -17,6 +17,7 @@ from iolopt.elp.arms import Arm, ArmName
 from iolopt.elp.clinic_formula import ClinicFormula
 from iolopt.elp.inputs import spans_of
 from iolopt.errors import InputError
+from iolopt.eyes import MEASURES
 from iolopt.findings.calibration import Drifted, FormulaMisses, ShiftEnded
 from iolopt.formulas import CLINIC, FORMULAS
 from iolopt.formulas.cornea import Cornea
@@ -25,6 +26,7 @@ from iolopt.version import __version__
 
 FORMAT_VERSION = 1
 MODEL = "iolopt model"
+FIRST_FORMULAS = ("srkt", "hofferq", "holladay1", "haigis", "castrop", "haigis-a0")
 REMEDY = "Give the report.json of 'iolopt optimise' or the model.json of 'iolopt elp-ml', as it was written."
 
 Ranges = dict[str, tuple[float, float]]
@@ -136,7 +138,9 @@ def _set_aside(calibration: Calibration) -> Iterator[tuple[datetime.date, dateti
 
 
 def ranges_of(fit: Fit[Any]) -> Ranges:
-    return dict(spans_of({name: fit.eyes.measure(name) for name in (*fit.formula.needs, "iol_power")}))
+    return dict(
+        spans_of({name: fit.eyes.measure(name) for name in (*fit.formula.needs, "iol_power") if name in MEASURES})
+    )
 
 
 def stored_calibration(calibration: Calibration, flags: list[str]) -> StoredResult:
@@ -146,7 +150,7 @@ def stored_calibration(calibration: Calibration, flags: list[str]) -> StoredResu
     return stored if constants else replace(stored, ranges={})
 
 
-def read_stored(path: Path) -> list[StoredResult]:
+def read_stored(path: Path, own: Collection[str] = ()) -> list[StoredResult]:
     try:
         content = json.loads(path.read_bytes(), parse_constant=_not_a_number)
     except OSError as error:
@@ -165,11 +169,11 @@ def read_stored(path: Path) -> list[StoredResult]:
         # A changed digit would still be a valid model, and a wrong lens.
         if content.pop("sha256", None) != _checksum(content):
             raise InputError(f"{path} is damaged or was edited: it does not match its checksum. {REMEDY}")
-    return stored_results(content, str(path))
+    return stored_results(content, str(path), own)
 
 
-def stored_results(content: dict[str, Any], name: str) -> list[StoredResult]:
-    """Those that we can calculate. Nothing can be predicted with another calculator's column."""
+def stored_results(content: dict[str, Any], name: str, own: Collection[str] = ()) -> list[StoredResult]:
+    """Those that we or the user's `own` formulas can calculate, which another calculator's column is not."""
     from pydantic import TypeAdapter, ValidationError
 
     kind: Any = list[ReportedResult] if content.get("command") == "optimise" else list[StoredResult]
@@ -181,11 +185,10 @@ def stored_results(content: dict[str, Any], name: str) -> list[StoredResult]:
         problem = error.errors()[0]
         where = ".".join(map(str, ("results", *problem["loc"])))
         raise InputError(f"{name} is damaged ({where}: {problem['msg']}). {REMEDY}") from None
-    results = [
-        result
-        for result in written
-        if result.formula in FORMULAS or (result.formula == CLINIC and "command" not in content)
-    ]
+    # In a file of the first release, any later formula's name is a user's own.
+    known = FIRST_FORMULAS if content.get("version") == "0.1.0" and "findings" not in content else FORMULAS
+    callable_ones = {*own, *known} if "command" in content else {*FORMULAS, CLINIC}
+    results = [result for result in written if result.formula in callable_ones]
     if not results:
         raise InputError(f"{name} has no constants for a formula that iolopt can calculate. {REMEDY}")
     for result in (result for result in results if result.formula in FORMULAS):

@@ -1,6 +1,7 @@
 """Typical eyes of each axial length, for showing how certain a prediction is."""
 
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
@@ -17,10 +18,12 @@ FOLLOW_LENGTH = ("r1", "r2", "r_back", "acd", "lt", "cct", "wtw", "iol_power")
 
 def typical_model(fit: Fit[Formula], constants: Floats, lengths: Floats) -> Model:
     """Eyes whose other measures follow the group's trend with length, with the lens for emmetropia."""
-    columns = _along(fit.eyes, lengths)
+    columns: dict[str, Any] = _along(fit.eyes, lengths)
     summed = np.full(len(lengths), fit.eyes.sum_of_segments.any())
     emmetropic = dict.fromkeys(fit.eyes.predictions, np.zeros(len(lengths)))
-    eyes = Eyes.of(len(lengths), al=lengths, sum_of_segments=summed, predictions=emmetropic, **columns)
+    # What has no trend, such as a user's own column, is as in the eye of the nearest length.
+    nearest = fit.eyes.take(np.array([np.abs(fit.eyes.al - length).argmin() for length in lengths]))
+    eyes = replace(nearest, al=lengths, sum_of_segments=summed, predictions=emmetropic, **columns)
     model = fit.formula.model(eyes)
     if isinstance(model, LensModel):
         return fit.formula.model(replace(eyes, iol_power=model.power_for(constants, np.zeros(len(lengths)))))

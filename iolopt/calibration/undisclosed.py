@@ -41,7 +41,7 @@ class ColumnOfGroup:
         if not self.questions:
             eyes = moved(header, eyes, self.origin.mm_per_unit * (self.origin.today - self.origin.by_eye))
         if not situation.settings.keep_gross_errors and (slips := _slips(header, eyes)).any():
-            self.notes.append(found.SlippedPredictions(rows=eyes.row[slips].tolist()))
+            self.notes.append(found.SlippedPredictions(rows=sorted(eyes.row[slips].tolist())))
             eyes = moved(header, eyes, np.where(slips, np.nan, 0))
         self.eyes = eyes
         self.questions = self.questions or _unrecorded_change(

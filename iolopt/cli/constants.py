@@ -39,7 +39,7 @@ def constants_by_column(texts: Sequence[str] | None) -> dict[str, dict[str, str]
 
 def constants_by_formula(texts: Sequence[str] | None, chosen: Sequence[str] | None) -> dict[str, dict[str, str]] | None:
     """The constants' names tell whose they are, unless a column's header stands in front, as in Kane:A=119."""
-    from iolopt.formulas import FORMULAS, formula_named
+    from iolopt.formulas import CLINIC, DEFAULT_FORMULAS, FORMULAS, formula_named
 
     if not texts:
         return None
@@ -52,11 +52,14 @@ def constants_by_formula(texts: Sequence[str] | None, chosen: Sequence[str] | No
         header, colon, constant = name.rpartition(":")
         if colon:
             by_formula.setdefault(header, {})[constant] = value
-    candidates = [formula_named(name) for name in chosen or FORMULAS]
+    candidates = [formula_named(name) for name in chosen or FORMULAS if name != CLINIC]
     for formula in sorted(candidates, key=lambda formula: -len(formula.constants)):
-        if all(name.casefold() in left for name in formula.constant_names):
-            by_formula[formula.name] = {name: left.pop(name.casefold()) for name in formula.constant_names}
+        if formula.name not in by_formula and all(name.casefold() in left for name in formula.constant_names):
+            values = {name: left.pop(name.casefold()) for name in formula.constant_names}
+            alike = [own for own in candidates if own.constants == formula.constants] if chosen else [formula]
+            by_formula |= {own.name: values for own in alike if own.name not in by_formula}
     if left:
+        candidates = candidates if chosen else list(DEFAULT_FORMULAS)
         unplaced = ", ".join(name for name, _ in listed if name.casefold() in left)
         expected = "; ".join(f"{formula.name} takes {', '.join(formula.constant_names)}" for formula in candidates)
         raise InputError(f"--constants {unplaced} is not a whole set for a chosen formula: {expected}.")

@@ -20,8 +20,8 @@ def formulas(
             "--formula",
             "-f",
             metavar="NAME",
-            help="srkt, hofferq, holladay1, haigis, castrop or haigis-a0; in elp-ml and predict also clinic. "
-            "Repeatable. Default: all that the columns allow.",
+            help="Repeatable. Default: srkt, hofferq, holladay1, haigis and castrop, as the columns allow. On request: "
+            "haigis-a0, t2, holladay1-cooke, hofferq-cooke, and in compare, elp-ml and predict also clinic.",
         ),
     ] = None,
 ) -> Overrides:
@@ -53,6 +53,14 @@ def chance(
     seed: Annotated[int | None, Option(help="Seed of every random choice. Default: 0.")] = None,
 ) -> Overrides:
     return {"level": level, "seed": seed}
+
+
+def clustering(
+    cluster: Annotated[
+        str | None, Option(metavar="COLUMN", help="Intervals by this column, such as surgeon, to speak beyond them.")
+    ] = None,
+) -> Overrides:
+    return {"cluster": cluster}
 
 
 def outside_predictions(

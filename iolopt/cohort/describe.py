@@ -2,11 +2,13 @@
 
 from dataclasses import dataclass
 
+import numpy as np
+
 from iolopt.arrays import Floats
 from iolopt.cohort.groups import Group
 from iolopt.stats.metrics import quantiles
 
-DESCRIBED = ("al", "cct", "acd", "lt", "wtw", "r", "r_back", "k", "iol_power", "seq")
+DESCRIBED = ("al", "cct", "acd", "lt", "wtw", "r", "r_back", "k", "iol_power", "seq", "age")
 SHARES = (0.025, 0.05, 0.95, 0.975)
 
 
@@ -25,13 +27,16 @@ class Description:
     eyes: int
     patients: int
     measures: dict[str, Distribution]
+    sexes: dict[str, int]  # of the patients whose sex is known
 
 
 def describe(group: Group) -> Description:
     eyes = group.eyes
     present = {name: eyes.measure(name)[eyes.has([name])] for name in DESCRIBED}
     measures = {name: _distribution(values) for name, values in present.items() if len(values)}
-    return Description(group.labels, len(eyes), int(eyes.patient_codes().max()) + 1, measures)
+    counts = {sex: len(np.unique(eyes.patient[eyes.female == code])) for sex, code in (("female", 1), ("male", 0))}
+    patients = int(eyes.patient_codes().max()) + 1
+    return Description(group.labels, len(eyes), patients, measures, counts if any(counts.values()) else {})
 
 
 def _distribution(values: Floats) -> Distribution:

@@ -8,6 +8,7 @@ import numpy as np
 
 from iolopt.audience import option
 from iolopt.cohort.groups import Group, split_into_groups
+from iolopt.cohort.order import in_own_order
 from iolopt.cohort.screening import Judgement, gross_errors, judgements
 from iolopt.cohort.switched_sides import switched_sides
 from iolopt.cohort.whole_file import check_whole_file
@@ -17,6 +18,7 @@ from iolopt.findings.data import GrossErrorsKept
 from iolopt.findings.run import BackRadiiAssumed, FormulaNotRun, NoFormulaCanRun, OneLensAssumed
 from iolopt.formulas import DEFAULT_FORMULAS, formula_named
 from iolopt.formulas.formula import Formula, LensFormula
+from iolopt.formulas.partly_fixed import with_fixed
 from iolopt.intake.interview import interview
 from iolopt.intake.ledger import GROSS_ERROR, MISSING, Ledger
 from iolopt.intake.read import Data, no_usable_row, read_eyes
@@ -31,8 +33,8 @@ AnyFormula = TypeVar("AnyFormula", bound=Formula)
 
 @dataclass(frozen=True, eq=False)
 class Cohort(Generic[AnyFormula]):
-    eyes: Eyes
-    groups: list[Group]
+    eyes: Eyes  # in the order of the files
+    groups: list[Group]  # in an order that owes nothing to that
     formulas: list[AnyFormula]
     ledger: Ledger
     before_screening: Eyes  # with the gross errors still in
@@ -62,7 +64,7 @@ def form_cohort(
     list_incomplete_eyes(eyes, formulas, ledger)
     if "lens" not in eyes.labels:
         ledger.note(OneLensAssumed())
-    groups = split_into_groups(eyes, settings)
+    groups = split_into_groups(in_own_order(eyes), settings)
     if any(formula.cornea for formula in formulas) and any(_mixes_back_radii(group.eyes) for group in groups):
         ledger.note(BackRadiiAssumed())
     return Cohort(eyes, groups, formulas, ledger, read)
@@ -73,7 +75,7 @@ def choose_formulas(
 ) -> list[AnyFormula | LensFormula]:
     """Those that were asked for or, by default, every one that the columns allow."""
     chosen: list[AnyFormula | LensFormula] = [
-        *map(formula_named, dict.fromkeys(settings.formulas)),
+        *(with_fixed(formula_named(name), settings.fixed) for name in dict.fromkeys(settings.formulas)),
         *own_formulas,
     ]
     for formula in chosen:
@@ -82,9 +84,9 @@ def choose_formulas(
             raise InputError(f"{lack} Add the column, or choose another with {option('formulas')}.")
     if chosen:
         return chosen
-    chosen += [formula for formula in DEFAULT_FORMULAS if eyes.has(formula.needs).any()]
+    chosen += [with_fixed(formula, settings.fixed) for formula in DEFAULT_FORMULAS if eyes.has(formula.needs).any()]
     if chosen:
-        ledger.findings += [_not_run(other, eyes) for other in DEFAULT_FORMULAS if other not in chosen]
+        ledger.findings += [_not_run(other, eyes) for other in DEFAULT_FORMULAS if not eyes.has(other.needs).any()]
     else:
         ledger.note(NoFormulaCanRun(missing=["al", "r"]))
     return chosen

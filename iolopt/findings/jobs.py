@@ -37,6 +37,17 @@ class TooFewToCompare(Finding):
     fewest_patients: int
 
 
+class TooFewClusters(Finding):
+    column: str
+    fewest: int
+
+
+class NotPooled(Finding):
+    groups: list[dict[str, str]]
+    eyes: int
+    formulas: list[str]
+
+
 class ZeroingFlatters(Finding):
     which: Literal["short", "long"]
     median_al: float

@@ -3,19 +3,15 @@
 Lengths and H are in mm, and powers and R in D; C has no unit.
 """
 
-import numpy as np
-
 from iolopt.eyes import Eyes
+from iolopt.formulas.cooke import cooke_length
 from iolopt.formulas.cornea import Cornea
 from iolopt.formulas.formula import Constant, LensFormula, Position
 from iolopt.formulas.optics import Optics, thick_cornea
 
 
 def optics(eyes: Eyes) -> Optics:
-    """A thick cornea, and Cooke's sum-of-segments length unless the biometer gives one."""
-    cooke_length = 1.23853 + 0.95855 * eyes.al - 0.05467 * eyes.lt
-    length = np.where(eyes.sum_of_segments, eyes.al, cooke_length)
-    return thick_cornea(length, eyes.r, eyes.r_back, eyes.cct, eyes.iol_power)
+    return thick_cornea(cooke_length(eyes), eyes.r, eyes.r_back, eyes.cct, eyes.iol_power)
 
 
 def position(eyes: Eyes) -> Position:
@@ -30,6 +26,7 @@ CASTROP = LensFormula(
     needs=("al", "r", "acd", "lt"),
     shift="H",
     cornea=Cornea(),
+    sums_segments=True,
     optics=optics,
     position=position,
     refraction_offset="R",

@@ -36,6 +36,7 @@ class Formula(ABC):
     # The constant that moves every eye's lens alike, and so can absorb the others' rounding.
     shift: str | None = None
     cornea: Cornea | None = None
+    sums_segments: bool = False  # its constants hold only for the kind of length that they were fitted to
 
     @abstractmethod
     def model(self, eyes: Eyes) -> Model: ...

@@ -51,11 +51,11 @@ class LensModel:
         """The back-calculated lens position."""
         return self.optics.position_for(refraction - self._offset(constants))
 
-    def with_only(self, free: int, constants: Floats) -> "LensModel":
-        """The model of one constant, with the others held at these values."""
-        held = np.where(np.arange(len(constants)) == free, 0, constants)
+    def with_only(self, free: list[int], constants: Floats) -> "LensModel":
+        """The model of some constants, with the others held at these values."""
+        held = np.where(np.isin(np.arange(len(constants)), free), 0, constants)
         optics = self.optics.offset_by(self._offset(held))
-        return LensModel(optics, self.position(held), self.terms[[free]], self.offsets[[free]])
+        return LensModel(optics, self.position(held), self.terms[free], self.offsets[free])
 
     def take(self, index: Index) -> "LensModel":
         return LensModel(self.optics.take(index), self.base[index], self.terms[:, index], self.offsets)

@@ -30,7 +30,11 @@ def optics(eyes: Eyes) -> Optics:
 
 
 def position(eyes: Eyes) -> Position:
-    return corneal_height(eyes) - DEPTH_INTERCEPT - AVERAGE_HEIGHT, [MM_PER_A_CONSTANT]
+    return position_for_height(corneal_height(eyes))
+
+
+def position_for_height(height: Floats) -> Position:
+    return height - DEPTH_INTERCEPT - AVERAGE_HEIGHT, [MM_PER_A_CONSTANT]
 
 
 def caveat(eyes: Eyes) -> DisputedHeight | None:

@@ -101,7 +101,11 @@ def no_usable_row(ledger: Ledger) -> NoUsableRow:
 
 
 def _records_beside(eyes: Eyes, settings: Settings, ledger: Ledger) -> Records:
-    for names, present in ((settings.group_by, eyes.labels), (settings.predictions, eyes.predictions)):
+    for names, present in zip(
+        (settings.label_columns, settings.predictions, settings.read_also),
+        (eyes.labels, eyes.predictions, eyes.columns),
+        strict=True,
+    ):
         for name in (name for name in names if name not in present):
             raise InputError(f"There is no column '{name}'. {suggestion(name, present)}")
     records = Records({"row": eyes.row})
@@ -124,7 +128,9 @@ def _read_tables(
             f"The columns of {sheet.source} are shifted: most rows have more cells than the header. Look for a "
             "missing header, or for commas within values. Export it with semicolons, or as a workbook."
         )
-    sheets = with_origins(sheets, {*given_headers(settings), *map(word_key, (*settings.ignore, *settings.group_by))})
+    sheets = with_origins(
+        sheets, {*given_headers(settings), *map(word_key, (*settings.ignore, *settings.label_columns))}
+    )
     check_named_columns(sheets, settings, may_lack, ledger)
     tables = [identify(written_out(sheet, settings), settings) for sheet in sheets]
     outcomes = "seq" in needs
@@ -154,7 +160,7 @@ def _read_records(headed: Sequence[HeadedSheet], settings: Settings, outcomes: b
     if "biometer" not in (*settings.pool, *settings.columns) and not any(own.named("biometer") for own in headed):
         ask(*biometer_question(headed, settings))
     records = combine(tables, settings, outcomes, ledger)
-    for name in settings.group_by:
+    for name in settings.label_columns:
         if LABEL + name not in records:
             raise no_such_column(name, sheets)
     account_for_requests(records, [column.header for column in ledger.columns], settings, ledger)

@@ -2,6 +2,12 @@
 
 from typing import NamedTuple
 
+# Settings other than those for reading, which every job takes.
+FITTING = ("formulas", "castrop", "objective", "bounds", "fixed", "solver", "pso", "trf", "interior_point", "seed")
+IN_USE = ("current", "used_before", "made_with", "calculators", "advice")
+GROUPING = ("group_by", "pool", "keep_gross_errors")
+STUDY = (*FITTING, *IN_USE, *GROUPING, "level", "predictions")
+
 
 class Job(NamedTuple):
     """Its function, its module and its views' modules all have the command's name."""
@@ -15,6 +21,8 @@ class Job(NamedTuple):
     passes_over: tuple[str, ...] = ()
     in_api: bool = True  # Python takes only what it is given, and has no use for iolopt.yaml
     has_clinic: bool = False  # among its formulas
+    takes: tuple[str, ...] = (*STUDY, "cluster")
+    section: str | None = None  # of the configuration, whose keys are keywords too
 
     @property
     def name(self) -> str:
@@ -27,11 +35,17 @@ JOBS = {
         Job("init", fits=False, in_api=False),
         Job("optimise", "Optimisation", alarms=("change", "drift", "excluded", "stale", "new-lens")),
         Job("adopt", fits=False, in_api=False),
-        Job("check", "Check", "groups", fits=False),
-        Job("audit", "Audit", alarms=("excluded", "stale")),
-        Job("bootstrap", "Bootstrap"),
-        Job("compare", "Comparison"),
-        Job("elp-ml", "Learning", has_clinic=True),
+        Job("check", "Check", "groups", fits=False, takes=(*GROUPING, "formulas", "predictions", "calculators")),
+        Job(
+            "audit",
+            "Audit",
+            alarms=("excluded", "stale"),
+            takes=(*FITTING[1:], *IN_USE, "level", "predictions"),
+            section="audit",
+        ),
+        Job("bootstrap", "Bootstrap", section="bootstrap"),
+        Job("compare", "Comparison", has_clinic=True, section="compare"),
+        Job("elp-ml", "Learning", has_clinic=True, takes=STUDY, section="elp"),
         Job(
             "predict",
             "Predictions",
@@ -40,6 +54,7 @@ JOBS = {
             alarms=("excluded", "new-lens"),
             passes_over=("since", "until", "exclude"),
             has_clinic=True,
+            takes=("formulas", "castrop", "current", "advice", "level", "pool", "keep_gross_errors"),
         ),
         Job("sample", fits=False),
     )

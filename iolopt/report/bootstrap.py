@@ -7,13 +7,23 @@ import numpy as np
 
 from iolopt.calibration.calibration import Calibration
 from iolopt.calibration.typical_eyes import NAMED_LENGTHS
-from iolopt.jobs.bootstrap import Bootstrap, BootstrapResult, Resampled, Spread
+from iolopt.fitting.objectives import OBJECTIVES
+from iolopt.jobs.bootstrap import FEWEST_FOR_PERCENTILES, Bootstrap, BootstrapResult, Resampled, Spread
 from iolopt.jobs.bootstrap.resampling import METRICS as RESAMPLED_METRICS
-from iolopt.report.common import METRICS, naming, remarks
+from iolopt.report.common import METRICS, cohort_table, naming, remarks
 from iolopt.report.document import Block, Column, Document, Paragraph, Section, Table, columns_of, show
+from iolopt.report.methods import PREDICTION_ERROR, as_text, choice_of_eyes, fixed_constants, software
 from iolopt.stats.metrics import rms
 from iolopt.wording import sentences
-from iolopt.wording.phrases import constants_text, formula_title, group_title, level_text, measure_title
+from iolopt.wording.phrases import (
+    constants_text,
+    counted,
+    formula_title,
+    group_title,
+    level_text,
+    listed,
+    measure_title,
+)
 
 Done = Sequence[tuple[BootstrapResult, Resampled]]
 
@@ -26,7 +36,10 @@ RESIDUALS_CAUTION = (
 def document(run: Bootstrap) -> Document:
     done = [(result, result.bootstrap) for result in run.results if result.bootstrap]
     level, options = level_text(run.settings.level), run.settings.bootstrap
-    note = f"From and To bound the {level}, over {options.resamples} resamples of {options.method}."
+    note = (
+        f"From and To bound the {level}, over {options.resamples} resamples "
+        f"{f'by {run.settings.cluster}' if run.settings.cluster else f'of {options.method}'}."
+    )
     leads, in_use = _leads(run), [one.group for one in run.calibrations if one.in_use]
     shown = [result for result in run.results if result.group in in_use] or run.results
     tables: list[Block] = [_constants(done, note), _margins(done, level)]
@@ -49,9 +62,45 @@ def document(run: Bootstrap) -> Document:
     return Document(
         "How certain the constants are",
         answer=answer,
-        sections=[Section("Every group and formula", tables), Section("Details", details, alone)],
+        sections=[
+            Section("Every group and formula", tables),
+            Section("Details", details, alone),
+            Section(
+                "Methods and the eyes, for a manuscript",
+                [Paragraph(methods := _methods(run)), cohort_table(run.cohort)],
+                alone,
+            ),
+        ],
         data=[_resamples(run.results)] if done else [],
+        files={"methods.txt": as_text([methods])},
     )
+
+
+def _methods(run: Bootstrap) -> str:
+    settings, titles = run.settings, dict.fromkeys(formula_title(result.formula) for result in run.results)
+    apart = f", separately for each {listed(run.cohort[0].group)}" if len(run.cohort) > 1 else ""
+    if settings.bootstrap.method == "residuals":
+        drawn, ends = "adding resampled errors to the fitted predictions", "the percentiles of the refits"
+    else:
+        paired = any(group.patients < group.eyes for group in run.cohort)
+        unit = settings.cluster or ("patient" if paired else "eye")
+        drawn = f"drawing with replacement, with each {unit} as the unit"
+        ends = (
+            "the percentiles of the refits, expanded as a t interval is beside a z interval. A constant's was no "
+            f"narrower than the jackknife's{'' if settings.cluster else f' below {FEWEST_FOR_PERCENTILES} eyes'}"
+        )
+    failed = sum(result.bootstrap.failed for result in run.results if result.bootstrap)
+    parts = [
+        *choice_of_eyes(run),
+        PREDICTION_ERROR,
+        f"The constants of {listed(titles)} were optimised for {OBJECTIVES[settings.objective].title}{apart}.",
+        *fixed_constants(run),
+        f"They were refitted to {settings.bootstrap.resamples} bootstrap samples, made by {drawn}.",
+        f"{level_text(settings.level)}s are {ends}.",
+        *([f"We left out {counted(failed, 'refit')} that failed."] if failed else []),
+        software(run),
+    ]
+    return " ".join(parts)
 
 
 def _leads(run: Bootstrap) -> list[Calibration]:

@@ -1,13 +1,13 @@
 """Blocks that several jobs' documents share."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
-from iolopt.cohort.describe import SHARES, Description
+from iolopt.cohort.describe import SHARES, Description, Distribution
 from iolopt.eyes import Eyes
 from iolopt.report.document import Column, Paragraph, Table, columns_of, show
 from iolopt.stats.metrics import LIMITS, Metrics
@@ -76,6 +76,11 @@ def eye_columns(eyes: Eyes, group: Mapping[str, str]) -> list[Column]:
     ]
 
 
+def as_read(columns: Iterable[Column], eyes: Eyes) -> list[Column]:
+    order = eyes.as_read()
+    return [replace(column, values=np.asarray(column.values)[order]) for column in columns]
+
+
 def repeated(key: str, label: str, text: str, rows: int) -> Column:
     return Column(key, label, np.array([text], dtype=object).repeat(rows))
 
@@ -103,26 +108,26 @@ def metric_columns(
 
 
 def cohort_table(descriptions: Sequence[Description]) -> Table:
-    rows = [(group, name, values) for group in descriptions for name, values in group.measures.items()]
-    column = columns_of(values for _, _, values in rows)
-    return Table(
-        "The eyes",
-        [
-            group_column([group.group for group, _, _ in rows]),
-            Column("measure", "Measure", [measure_title(name) for _, name, _ in rows]),
-            column("eyes", "Eyes", lambda values: values.eyes, "d"),
-            column("mean", "Mean", lambda values: values.mean, ".3f"),
-            column("sd", "SD", lambda values: values.sd, ".3f"),
-            column("median", "Median", lambda values: values.median, ".3f"),
-            *(
-                Column(
-                    f"quantile_{share:g}",
-                    f"{100 * share:g} %",
-                    [row[2].quantiles[f"{share:g}"] for row in rows],
-                    ".3f",
-                )
-                for share in SHARES
-            ),
-        ],
-        name="cohort",
-    )
+    rows: list[tuple[Description, str, int, Distribution | None]] = []
+    for group in descriptions:
+        rows += [(group, measure_title(name), values.eyes, values) for name, values in group.measures.items()]
+        for sex, count in group.sexes.items():
+            rows.append((group, f"{sex.title()} patients ({count / sum(group.sexes.values()):.0%})", count, None))
+    column = columns_of(row[3] for row in rows)
+
+    def figure(key: str, label: str, get: Callable[[Distribution], float | None]) -> Column:
+        return column(key, label, lambda values: values and get(values), ".3f")
+
+    def quantile(share: float) -> Column:
+        return figure(f"quantile_{share:g}", f"{100 * share:g} %", lambda values: values.quantiles[f"{share:g}"])
+
+    columns = [
+        group_column([row[0].group for row in rows]),
+        Column("measure", "Measure", [row[1] for row in rows]),
+        Column("eyes", "n", [row[2] for row in rows], "d"),
+        figure("mean", "Mean", lambda values: values.mean),
+        figure("sd", "SD", lambda values: values.sd),
+        figure("median", "Median", lambda values: values.median),
+        *map(quantile, SHARES),
+    ]
+    return Table("The eyes", columns, name="cohort")

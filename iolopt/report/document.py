@@ -97,9 +97,12 @@ class Document:
         calls = (block for block in self.answer if isinstance(block, Paragraph) and block.attention)
         return list(calls if self.urgent is None else self.urgent)
 
-    def named_tables(self) -> list[Table]:
+    def tables(self) -> list[Table]:
         blocks = (*self.answer, *(block for section in self.sections for block in section.blocks), *self.data)
-        return [block for block in blocks if isinstance(block, Table) and block.name]
+        return [block for block in blocks if isinstance(block, Table)]
+
+    def named_tables(self) -> list[Table]:
+        return [table for table in self.tables() if table.name]
 
 
 def columns_of(rows: Iterable[Row]) -> Callable[..., Column]:

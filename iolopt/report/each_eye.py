@@ -8,7 +8,7 @@ import numpy as np
 from iolopt.cohort.groups import Group
 from iolopt.formulas import FORMULAS
 from iolopt.jobs.optimise.results import OptimiseResult
-from iolopt.report.common import ERROR_SIGN, eye_columns, stacked
+from iolopt.report.common import ERROR_SIGN, as_read, eye_columns, stacked
 from iolopt.report.document import Column, Table
 from iolopt.wording.phrases import formula_title
 
@@ -18,7 +18,8 @@ LABELS = ("lens", "biometer", "surgeon")
 
 
 def each_eye(results: Sequence[OptimiseResult]) -> Table:
-    parts = [_group_columns(group, list(own)) for group, own in groupby(results, lambda result: result.fit.group)]
+    groups = groupby(results, lambda result: result.fit.group)
+    parts = [as_read(_group_columns(group, list(own)), group.eyes) for group, own in groups]
     return Table("Each eye", stacked(parts), ERROR_SIGN, "each_eye")
 
 

@@ -36,6 +36,7 @@ class Settings(DataSettings):
     castrop: Cornea = field(default_factory=Cornea)
     objective: ObjectiveName = "rms"
     bounds: dict[str, dict[str, tuple[float, float]]] = field(default_factory=dict)
+    fixed: dict[str, dict[str, float]] = field(default_factory=dict)
     solver: SolverName = "auto"
     pso: SwarmSettings = field(default_factory=SwarmSettings)
     trf: TrustRegionSettings = field(default_factory=TrustRegionSettings)

@@ -5,7 +5,7 @@ from difflib import get_close_matches
 
 from iolopt.audience import option
 from iolopt.errors import InputError, suggestion
-from iolopt.formulas import FORMULAS, formula_named
+from iolopt.formulas import DEFAULT_FORMULAS, FORMULAS, formula_named
 from iolopt.formulas.anchored import column_constant
 from iolopt.settings import Settings
 from iolopt.settings.clinic import UNDISCLOSED, ConstantsSettings
@@ -25,6 +25,8 @@ def check_constants(settings: Settings) -> None:
                 _check_column(header, constants)
     for header in settings.predictions:
         _check_made_with(header, settings)
+    for name, fixed in settings.fixed.items():
+        _check_fixed(name, fixed, settings)
 
 
 def check_name(name: str, known: Collection[str]) -> None:
@@ -39,7 +41,7 @@ def _check_values(name: str, constants: Mapping[str, float], settings: Settings)
         FORMULAS[name].vector(constants)
     elif name in settings.predictions:
         _check_column(name, constants)
-    elif get_close_matches(name.lower(), FORMULAS, 1, 0.75):
+    elif get_close_matches(name.lower(), [formula.name for formula in DEFAULT_FORMULAS], 1, 0.75):
         # Any other name may be a user's own formula, or a column that this run does not read.
         check_name(name, [*FORMULAS, *settings.predictions])
 
@@ -77,3 +79,15 @@ def _check_made_with(header: str, settings: Settings) -> None:
                 f"{option('made_with')} gives '{header}' a constant that 'used_before' does not have. "
                 "Dated constants take its place, so remove it."
             )
+
+
+def _check_fixed(name: str, fixed: Mapping[str, float], settings: Settings) -> None:
+    formula = formula_named(name)
+    formula.vector({**formula.named(formula.start), **fixed})
+    if len(fixed) == len(formula.constants):
+        raise InputError(f"'fixed.{name}' leaves no constant to fit. To try given ones, use {option('current')}.")
+    # Constants in use are judged in the formula as it is fitted.
+    for level in settings.every_level():
+        for given in (level.current, *level.used_before.values()):
+            if name in given and any(given[name][constant] != value for constant, value in fixed.items()):
+                raise InputError(f"'fixed.{name}' differs from the constants in use. Give both the same values.")

@@ -57,3 +57,9 @@ class DataSettings:
     biometers: dict[str, BiometerSettings] = field(default_factory=dict)
     group_by: tuple[str, ...] = ()
     pool: tuple[Literal["lens", "biometer"], ...] = ()
+    cluster: str | None = None
+    read_also: tuple[str, ...] = ()  # for a user's own formulas
+
+    @property
+    def label_columns(self) -> tuple[str, ...]:
+        return tuple(dict.fromkeys([*self.group_by, *filter(None, [self.cluster])]))

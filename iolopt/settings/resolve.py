@@ -62,7 +62,7 @@ def _check_formulas(settings: Settings) -> None:
             if low >= high:
                 raise InputError(
                     f"The setting 'bounds.{name}.{constant}' is [{low:g}, {high:g}]. "
-                    "Give the lower bound first, and a larger upper bound."
+                    "Give the lower bound first, and a larger upper bound. To hold a constant, use 'fixed'."
                 )
 
 

@@ -16,9 +16,9 @@ from iolopt.stats.adjust import holm, hommel
 from iolopt.stats.chi_square import chi_square_p
 from iolopt.stats.metric_intervals import SHARES, sd_without_each
 from iolopt.stats.metrics import sd, within
-from iolopt.stats.paired_bootstrap import BOOTSTRAP_TESTS, NEGLIGIBLE, Difference, bootstrap_tests
+from iolopt.stats.paired_bootstrap import BOOTSTRAP_TESTS, FEW_UNITS, NEGLIGIBLE, Difference, bootstrap_tests
 from iolopt.stats.patients import jackknife
-from iolopt.stats.student import two_sided_p
+from iolopt.stats.student import critical_t, two_sided_p
 
 TESTED = ("mean", "sd", "rms", "mae", "medae", *SHARES)
 
@@ -55,7 +55,8 @@ def mcnemar(x: Floats, y: Floats, patient: Ints, level: float) -> Difference:
     gains = np.bincount(patient, x - y)
     net, variance = float(gains.sum()), float(gains @ gains)
     statistic = max(abs(net) - 1, 0) ** 2 / variance if variance else 0.0
-    reach = NormalDist().inv_cdf((1 + level) / 2) * sqrt(variance) + 1
+    times = critical_t(level, len(gains) - 1) if len(gains) < FEW_UNITS else NormalDist().inv_cdf((1 + level) / 2)
+    reach = times * sqrt(variance) + 1
     interval = max((net - reach) / len(x), -1), min((net + reach) / len(x), 1)
     return Difference(net / len(x), interval, statistic, chi_square_p(statistic, 1))
 

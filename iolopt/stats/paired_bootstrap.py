@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -15,6 +16,8 @@ from iolopt.stats.patients import resample_patients
 NEGLIGIBLE = 1e-9
 # With fewer resamples at once, the matrix products wait for memory.
 FEWEST_AT_ONCE = 32
+# With fewer units, such as a few surgeons, a normal or percentile interval is far too narrow.
+FEW_UNITS = 10
 
 
 @dataclass(frozen=True)
@@ -56,8 +59,10 @@ class MeanDifferences:
 
     def conclude(self, resampled: Floats, level: float) -> list[Difference]:
         t, count = _studentised(self.differences, self.se), resampled.shape[1] + 1
-        p = (np.sum(resampled >= np.abs(t)[:, None], axis=1) + 1) / count
-        critical = np.sort(resampled)[:, -int((1 - level) * count + NEGLIGIBLE)]
+        p = (np.count_nonzero(resampled >= np.abs(t, dtype=np.float32)[:, None], axis=1) + 1) / count
+        place = -int((1 - level) * count + NEGLIGIBLE)
+        resampled.partition(place)
+        critical = resampled[:, place]
         rows = np.array([self.differences / self.scale, self.se / self.scale, critical, t, p]).T.tolist()
         return [
             Difference(value, (value - times * se, value + times * se) if times < np.inf else None, statistic, p)
@@ -91,11 +96,14 @@ class MedianDifferences:
         return np.array(medians)[self.first] - np.array(medians)[self.second]
 
     def conclude(self, resampled: Floats, level: float) -> list[Difference]:
+        if len(self.sizes) < FEW_UNITS:
+            differences = self.medians[self.first] - self.medians[self.second]
+            return [Difference(value, None, None, 1.0) for value in differences.tolist()]
         count = resampled.shape[1]
         lead = np.sum(resampled > NEGLIGIBLE, axis=1) - np.sum(resampled < -NEGLIGIBLE, axis=1)
         # Twice the rarer sign, with ties shared between the two.
         p = np.minimum((count - np.abs(lead) + 2) / (count + 1), 1)
-        limits = metrics.quantiles(resampled, (1 - level) / 2, (1 + level) / 2)
+        limits = np.array([metrics.quantiles(row, (1 - level) / 2, (1 + level) / 2) for row in resampled]).T
         rows = np.array([self.medians[self.first] - self.medians[self.second], *limits, p]).T.tolist()
         return [Difference(value, (low, high), None, p) for value, low, high, p in rows]
 
@@ -112,7 +120,8 @@ def bootstrap_tests(
     errors: Floats, patient: Ints, names: Sequence[str], level: float, resamples: int, rng: np.random.Generator
 ) -> dict[str, list[Difference]]:
     tests = {name: BOOTSTRAP_TESTS[name](errors, patient) for name in names}
-    resampled: dict[str, list[Floats]] = {name: [] for name in names}
+    # Single precision halves what a large family of tests takes.
+    resampled: Any = {name: np.empty((len(test.first), resamples), np.float32) for name, test in tests.items()}
     patients = int(patient.max()) + 1
     at_once = max(FEWEST_AT_ONCE, 2 * BLOCK_SIZE // patients)
     space = np.empty((min(at_once, resamples), patients))
@@ -121,8 +130,8 @@ def bootstrap_tests(
         for block in blocks(*counts.shape):
             counts[block] = resample_patients(patients, block.stop - block.start, rng)
         for name, test in tests.items():
-            resampled[name].append(test.resampled(counts))
-    return {name: test.conclude(np.hstack(resampled[name]), level) for name, test in tests.items()}
+            resampled[name][:, done : done + at_once] = test.resampled(counts)
+    return {name: test.conclude(resampled.pop(name), level) for name, test in tests.items()}
 
 
 def _studentised(mean: Floats, se: Floats) -> Floats:

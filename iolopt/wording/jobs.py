@@ -33,7 +33,7 @@ def sentence(it: Finding) -> str | None:
 def _bootstrap(it: Finding) -> str | None:
     match it:
         case jobs.CannotResample():
-            return "There are too few patients or sound refits to resample."
+            return "There are too few patients, clusters or sound refits to resample."
         case jobs.BootstrapTooNarrow():
             return (
                 f"Below {it.fewest} eyes the bootstrap is too narrow. The constants' intervals were widened "
@@ -60,6 +60,15 @@ def _compare(it: Finding) -> str | None:
                 f"Too few eyes to compare formulas: intervals, tests and a ranking need {it.fewest_eyes} eyes "
                 f"of at least {it.fewest_patients} patients."
             )
+        case jobs.TooFewClusters():
+            return f"Intervals, tests and a ranking by {it.column} need at least {it.fewest} different values of it."
+        case jobs.NotPooled():
+            groups = (
+                f"The pooled result leaves out {it.eyes} eyes, of groups that are too small, name no lens or lack a "
+                f"formula: {some(map(group_title, it.groups))}. "
+            )
+            formulas = f"Too few groups have {some(map(formula_title, it.formulas))} to pool it."
+            return (groups * bool(it.groups) + formulas * bool(it.formulas)).strip()
         case jobs.ZeroingFlatters():
             return (
                 f"These are mostly {it.which} eyes (median AL {it.median_al:.1f} mm). Zeroing and fitting flatter the "

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 
-from iolopt.eyes import MEASURES
+from iolopt.eyes import DESCRIBING
 from iolopt.formulas import CLINIC, FORMULAS
 
 MOST_NAMED = 5
@@ -34,11 +34,12 @@ def estimate_text(constants: str) -> str:
 
 
 def measures_text(names: Iterable[str]) -> str:
-    return " and ".join(MEASURES[name].label for name in names)
+    return " and ".join(DESCRIBING[name].label if name in DESCRIBING else f"'{name}'" for name in names)
 
 
 def measure_title(name: str) -> str:
-    return "K at 1.3375 (D)" if name == "k" else f"{MEASURES[name].label} ({MEASURES[name].unit})"
+    measure = DESCRIBING[name]
+    return f"{measure.label}{' at 1.3375' * (name == 'k')} ({measure.unit})"
 
 
 def level_text(level: float) -> str:
@@ -64,7 +65,7 @@ def lengths_text(shortest: float, longest: float) -> str:
 
 
 def band_text(measure: str, low: float | None, high: float | None) -> str:
-    label, unit = ("K", "D") if measure == "k" else (MEASURES[measure].label, MEASURES[measure].unit)
+    label, unit = DESCRIBING[measure].label, DESCRIBING[measure].unit
     span = f"up to {high:g}" if low is None else f"above {low:g}" if high is None else f"{low:g} to {high:g}"
     return f"{label} {span} {unit}"
 
@@ -75,6 +76,10 @@ def some(names: Iterable[str]) -> str:
     return "; ".join(distinct[:MOST_NAMED]) + more
 
 
-def listed(names: Iterable[str]) -> str:
+def listed(names: Iterable[str], joiner: str = "and") -> str:
     *others, last = names
-    return f"{', '.join(others)} and {last}" if others else last
+    return f"{', '.join(others)} {joiner} {last}" if others else last
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count} {noun}{'' if count == 1 else 's'}"

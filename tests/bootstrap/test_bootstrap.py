@@ -75,7 +75,7 @@ def test_the_expansion_holds_the_mean_at_zero_too(formula):
 def test_independent_eyes_scatter_as_theory_says(method):
     frame = clinic_frame(600, fellow_share=0)
     result = haigis(frame, method, 2000)
-    errors, summary = result.fit.errors, result.bootstrap
+    errors, summary = result.fit.errors[result.fit.eyes.as_read()], result.bootstrap
     line = stats.linregress((frame.r1 + frame.r2) / 2, errors)
     trend = summary.trends["r"]
     assert summary.metrics["mean"].sd == pytest.approx(result.metrics.rms / 600**0.5, rel=0.08)

@@ -55,11 +55,15 @@ def test_an_option_that_overrides_a_lens_is_not_taken_for_the_end_of_its_history
 
 
 @pytest.mark.parametrize(
-    "settings", [{"made_with": {"Plan": {"A": 119.2}}}, DATED | {"current": {"Plan": {"A": 119.8}}}]
+    ("settings", "code"),
+    [
+        ({"made_with": {"Plan": {"A": 119.2}}}, "unrecorded-change"),
+        (DATED | {"current": {"Plan": {"A": 119.8}}}, "change-not-seen"),
+    ],
 )
-def test_a_history_that_the_predictions_contradict_gets_no_advice(settings):
+def test_a_history_that_the_predictions_contradict_gets_no_advice(settings, code):
     found = estimate(planned(), **settings)
-    assert (found.advice, codes(found.findings)) == ("withheld", ["unrecorded-change"])
+    assert (found.advice, codes(found.findings)) == ("withheld", [code])
 
 
 def test_an_impossible_constant_used_is_named_and_changes_nothing():

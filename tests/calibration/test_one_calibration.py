@@ -28,11 +28,11 @@ def test_every_command_gives_the_same_constants_to_enter(eyes, step, objective, 
     cohort = replace(
         cohort, seq=cohort.seq + step * (cohort.row > eyes / 2), acd=np.where(cohort.row == 5, np.nan, cohort.acd)
     )
-    options = QUICK | {"formulas": ["srkt", "haigis"], "objective": objective, "current": current}
-    run, learned = api.optimise(cohort, **options), api.elp_ml(cohort, **options)
+    config = QUICK | {"formulas": ["srkt", "haigis"], "objective": objective, "current": current}
+    run, learned = api.optimise(cohort, config), api.elp_ml(cohort, config)
     expected = [result.recommended for result in run.results]
-    assert [result.recommended for result in api.bootstrap(cohort, **options).results] == expected
-    assert [result.recommended for result in api.compare(cohort, **options).results] == expected
+    assert [result.recommended for result in api.bootstrap(cohort, config).results] == expected
+    assert [result.recommended for result in api.compare(cohort, config).results] == expected
     assert [result.to_enter for result in learned.results] == expected
     if all(expected):
         entered = {result.formula: result.recommended.constants for result in run.results}
@@ -44,7 +44,7 @@ def test_every_command_gives_the_same_constants_to_enter(eyes, step, objective, 
 @pytest.mark.parametrize("job", [api.optimise, api.bootstrap, api.compare, api.elp_ml])
 def test_every_command_sees_a_drift(job):
     eyes = Clinic().simulate(300, 1)
-    (result,) = job(replace(eyes, seq=eyes.seq + 0.6 * (eyes.row > 200)), formulas=["haigis"], **QUICK).results
+    (result,) = job(replace(eyes, seq=eyes.seq + 0.6 * (eyes.row > 200)), QUICK, formulas=["haigis"]).results
     assert "drifted" in codes(result.findings)
     assert len(result.flags) == len(result.findings)
     if job is api.elp_ml:

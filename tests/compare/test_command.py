@@ -79,7 +79,7 @@ def test_the_answer_names_no_winner_between_equals():
         (FRAME[["seq"]].assign(haigis=TRUTH), ("--prediction", "haigis"), "haigis is the only formula"),
         (FRAME, ("--rank-by", "within_0.5"), "the highest share of eyes within 0.5 D"),
         (FRAME, ("--edges", "AL=23,24.5"), "AL 23 to 24.5 mm"),
-        (FRAME.assign(lens=[f"L{row // 40}" for row in range(200)]), (), "The other groups"),
+        (FRAME.assign(lens=[f"L{row // 40}" for row in range(200)]), (), "Each group by itself"),
     ],
 )
 def test_each_kind_of_run_explains_itself(frame, options, words):
@@ -138,7 +138,7 @@ def test_the_tables_of_the_answer_fit_80_columns():
         (("--rank-by", "max"), "compare.rank_by"),
         (("--edges", "al"), "al=22,26"),
         (("--edges", "al=22,5,26"), "compare.edges.al"),
-        (("--edges", "wtw=11"), "compare.edges.wtw"),
+        (("--edges", "seq=0"), "compare.edges.seq"),
         ((*COLUMNS, "--only-predictions", "--solvers"), "needs a formula"),
     ],
 )

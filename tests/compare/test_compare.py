@@ -9,13 +9,14 @@ from scipy.optimize import brentq
 
 from iolopt import InputError, black_box, compare, optimise
 from iolopt.cohort.load import load_cohort
+from iolopt.cohort.order import in_own_order
 from iolopt.eyes import Eyes
 from iolopt.report.compare.verdict import gross_errors
 from iolopt.simulation import Calculator, Clinic
 from iolopt.stats.patients import folds_by_patient
 from tests.support import VECTORS
 
-EYES = Clinic().simulate(300, seed=2)
+EYES = in_own_order(Clinic().simulate(300, seed=2))
 TRUTH = Clinic().expected_refraction(EYES)
 NO_SUBGROUPS = {"edges": {"al": [], "k": [], "acd": []}}
 

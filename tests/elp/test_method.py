@@ -8,6 +8,7 @@ import pytest
 from scipy import optimize, stats
 
 import iolopt
+from iolopt.cohort.order import in_own_order
 from iolopt.simulation import PAPER_HAIGIS, Calculator, Clinic, anatomical_position
 from tests.support import ROOT
 
@@ -32,7 +33,7 @@ def without(eyes, *names):
 
 @pytest.fixture(scope="module")
 def eyes():
-    return Clinic().simulate(390, 1)
+    return in_own_order(Clinic().simulate(390, 1))
 
 
 @pytest.fixture(scope="module")
@@ -149,7 +150,8 @@ def test_the_gain_has_the_paired_t_interval(paper):
 def test_the_length_bands_include_their_edges_in_the_middle_one(eyes):
     edged = replace(eyes, al=np.where(abs(eyes.al - 22) < 0.1, 22, np.where(abs(eyes.al - 26) < 0.1, 26, eyes.al)))
     result = learn(edged, "holladay1")
-    errors, medium = result.trial.held_out.errors, (edged.al >= 22) & (edged.al <= 26)
+    held_out = result.trial.held_out
+    errors, medium = held_out.errors, (held_out.eyes.al >= 22) & (held_out.eyes.al <= 26)
     bands = {band.band: band for band in result.supplement.by_length if band.arm == "direct"}
     assert [band.absolute_error.eyes for band in bands.values()] == [
         sum(edged.al < 22),
@@ -241,7 +243,8 @@ def test_lenses_of_zero_and_negative_power_are_scored_and_do_no_harm(eyes):
     )
     changed = replace(changed, seq=np.where(odd, Clinic().expected_refraction(changed), eyes.seq))
     held_out = learn(without(changed, "postop_acd")).trial.held_out
-    assert np.isnan(held_out.back_calculated[:2]).all()
+    odd = held_out.eyes.al == 31.5
+    assert np.isnan(held_out.back_calculated[held_out.eyes.iol_power == 0]).tolist() == [True, True]
     for arm in ARMS:
         assert np.isfinite(held_out.errors[arm]).all()
         assert np.abs(held_out.errors[arm][~odd]).mean() < 0.33

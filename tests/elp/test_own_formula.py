@@ -78,7 +78,7 @@ def test_it_is_not_recommended_or_followed_where_a_published_formula_is_exact():
 
 
 def test_a_better_column_stands_in_its_way_even_with_a_wrong_constant():
-    eyes = TracedClinic().simulate(600, 1)
+    eyes = TracedClinic().simulate(1200, 1)
     noise = np.random.default_rng(0).normal(0, 0.3, len(eyes))
     run = learn(replace(eyes, predictions={"Kane": eyes.seq + noise - 0.4}), predictions=["Kane"])
     maes = {rival.optimised: rival.metrics.mae for rival in run.clinic.rivals if rival.column}
@@ -90,8 +90,9 @@ def test_a_better_column_stands_in_its_way_even_with_a_wrong_constant():
 
 def test_no_held_out_outcome_reaches_its_own_prediction():
     eyes = TracedClinic().simulate(150, 1)
-    own = eyes.patient == eyes.patient[70]
-    before, after = (learn(replace(eyes, seq=eyes.seq + step * own)).clinic.errors for step in (0, 0.5))
+    patient, judged = eyes.patient[70], learn(eyes).clinic.held_out.eyes
+    own, moved = judged.patient == patient, eyes.patient == patient
+    before, after = (learn(replace(eyes, seq=eyes.seq + step * moved)).clinic.errors for step in (0, 0.5))
     for contender, errors in before.items():
         assert (after[contender] - errors)[own] == pytest.approx(0.5)
     assert np.abs(after[Contender("clinic")] - before[Contender("clinic")])[~own].max() > 0.001
@@ -128,7 +129,7 @@ def test_other_commands_pass_over_it_in_a_configuration_and_refuse_it_as_an_opti
     file = saved(clinic_frame(30))
     report = iolopt("optimise", file, "-c", written("formulas: [clinic, srkt]"), "--json").json
     assert [result["formula"] for result in report["results"]] == ["srkt"]
-    assert "'iolopt elp-ml' learns it" in refusal("optimise", file, "-f", "clinic")
+    assert "It is for elp-ml" in refusal("optimise", file, "-f", "clinic")
 
 
 def test_too_few_eyes_give_a_model_that_refuses_and_holds_none_of_them():

@@ -66,7 +66,7 @@ def test_a_chosen_corneal_thickness_stands_where_none_was_measured():
 
 def test_one_freed_constant_keeps_the_others_values():
     model = FORMULAS["castrop"].model(EYE)
-    shifted = model.with_only(1, np.array([0.4, 0.2, 0.1])).predict(np.array([-0.3]))
+    shifted = model.with_only([1], np.array([0.4, 0.2, 0.1])).predict(np.array([-0.3]))
     assert shifted == pytest.approx(model.predict(np.array([0.4, -0.3, 0.1])))
 
 

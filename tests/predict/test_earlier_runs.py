@@ -81,7 +81,7 @@ def test_a_run_without_a_lens_serves_one_lens_only(fit):
 
 
 def test_pooled_lenses_serve_those_lenses_only(fit):
-    report = predicted(fit(clinic(lens="A"), clinic(lens="B"), pool=["lens"]), {"lens": "B"}, {"lens": "C"})
+    report = predicted(fit(clinic(lens="A"), clinic(eyes=50, lens="B"), pool=["lens"]), {"lens": "B"}, {"lens": "C"})
     assert [eye["row"] for eye in report["predictions"]] == [2]
     assert "nothing for C, only for A or B" in report["data"]["excluded"][0]["reason"]
 

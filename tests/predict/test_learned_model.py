@@ -53,7 +53,9 @@ def test_every_arm_can_be_saved_and_gives_its_training_errors(run, past, arm):
     for result in run.results:
         own = [eye for eye in predictions if eye.formula == result.formula]
         assert {eye.arm for eye in own} == {arm}
-        assert past.seq - [eye.seq for eye in own] == pytest.approx(result.trial.training.errors[arm], abs=1e-9)
+        assert past.seq - [eye.seq for eye in own] == pytest.approx(
+            result.trial.training.errors[arm][result.trial.training.eyes.as_read()], abs=1e-9
+        )
 
 
 def test_the_model_is_near_the_truth_on_new_eyes(run):

@@ -22,7 +22,9 @@ GROUPS = [{"lens": "One"}, {"lens": "Two"}]
 def messages(name, settings=None, data=None, calibrations=(), results=()):
     ledger = Account.of(Ledger(**{"last_surgery": date(2026, 1, 1)} | (data or {})))
     watching = replace(settings or Settings(), alarms=AlarmSettings(fail_on=(name,)))
-    report = Bootstrap(data=ledger, settings=watching, calibrations=list(calibrations), results=list(results))
+    report = Bootstrap(
+        data=ledger, settings=watching, calibrations=list(calibrations), results=list(results), cohort=[]
+    )
     return [alarm.message for alarm in with_alarms(report, Path("report.json")).alarms]
 
 

@@ -3,10 +3,10 @@ from typing import Annotated
 from typer import Option
 
 from iolopt.cli.job import Invocation, job_command
-from iolopt.cli.options import chance, fitting, formulas, grouping
+from iolopt.cli.options import chance, clustering, fitting, formulas, grouping
 
 
-@job_command(formulas, grouping, fitting, chance)
+@job_command(formulas, grouping, fitting, chance, clustering)
 def command(
     job: Invocation,
     resamples: Annotated[int | None, Option(help="How many refits. Default: 1000.")] = None,
@@ -24,4 +24,4 @@ def command(
     """
     from iolopt.jobs.bootstrap import bootstrap
 
-    job.show(bootstrap(job.data, job.config, bootstrap={"resamples": resamples, "method": method}, **job.options))
+    job.show(bootstrap(job.data, job.config, resamples=resamples, method=method, **job.options))

@@ -4,10 +4,19 @@ from typer import Option
 
 from iolopt.cli.constants import ConstantsOption, MadeWithOption, constants_by_column, constants_by_formula
 from iolopt.cli.job import Invocation, job_command
-from iolopt.cli.options import Overrides, UsesOption, chance, fitting, formulas, grouping, outside_predictions
+from iolopt.cli.options import (
+    Overrides,
+    UsesOption,
+    chance,
+    clustering,
+    fitting,
+    formulas,
+    grouping,
+    outside_predictions,
+)
 
 
-@job_command(formulas, grouping, fitting, outside_predictions, chance)
+@job_command(formulas, grouping, fitting, outside_predictions, chance, clustering)
 def command(
     job: Invocation,
     constants: ConstantsOption = None,

@@ -119,7 +119,7 @@ def check_named_columns(sheets: Sequence[Sheet], settings: Settings, may_lack: C
     for name, _ in map(name_and_side, settings.columns):
         if name not in COLUMNS:
             raise InputError(f"{option('columns')} cannot set '{name}'. {suggestion(name, COLUMNS)}")
-    for headers in (*settings.columns.values(), *([header] for header in settings.predictions)):
+    for headers in (*settings.columns.values(), *([header] for header in (*settings.predictions, *settings.read_also))):
         if not any(map(present, headers)):
             raise no_such_column(headers[0] if headers else "", sheets)
     # A column that was dismissed must not stop a run by leaving the export. A slip in its name must.

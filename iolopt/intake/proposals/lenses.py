@@ -26,7 +26,7 @@ FOREIGN = 3
 
 def lens_question(tables: Sequence[HeadedSheet], settings: Settings, any_named: bool) -> list[Question]:
     """For tables that name no lens. One that does may be a biometer's, with the lens that was planned."""
-    grouped = set(map(word_key, settings.group_by))
+    grouped = set(map(word_key, settings.label_columns))
     models: dict[str, set[str]] = defaultdict(set)
     columns = {}
     for table in tables:
@@ -59,7 +59,7 @@ def biometer_question(tables: Sequence[HeadedSheet], settings: Settings) -> list
     for column in (column for table in tables for column in table.free if len(column.cells.values) <= MOST_CODED):
         named = [re.search(vocabulary.BIOMETER, plain(cell)) for cell in column.cells.values if not is_missing(cell)]
         if 2 * sum(map(bool, named)) > len(named) > 1 and word_key(column.cells.header) not in map(
-            word_key, settings.group_by
+            word_key, settings.label_columns
         ):
             header = column.cells.header
             return [

@@ -6,14 +6,16 @@ from typing import Any
 
 import numpy as np
 
-from iolopt.arrays import Bools, Floats, factorise
+from iolopt.arrays import Bools, Floats, Objects, factorise
 from iolopt.audience import option
 from iolopt.eyes import MEASURES, Eyes
 from iolopt.findings.data import KeratometerIndexUsed, RadiiPreferred, SumOfSegments, UnknownEyeCode
 from iolopt.findings.questions import WhichKeratometerIndex
+from iolopt.intake.cells.numbers import number
 from iolopt.intake.interview import ask
 from iolopt.intake.ledger import MISSING, Ledger
-from iolopt.intake.records.store import LABEL, PREDICTION, SIDES, Records
+from iolopt.intake.records.ages import ages
+from iolopt.intake.records.store import FURTHER, LABEL, PREDICTION, SIDES, Entries, Records
 from iolopt.intake.vocabulary import SUM_OF_SEGMENTS
 from iolopt.names import name_key
 from iolopt.settings import Settings
@@ -56,13 +58,22 @@ def assemble(records: Records, settings: Settings, needs: Sequence[str], ledger:
         row=records["row"],
         labels=_labels(records, settings),
         predictions=records.named(PREDICTION),
+        columns={header: _numbers_or_texts(texts) for header, texts in records.named(FURTHER).items()},
+        age=ages(records),
     )
+
+
+def _numbers_or_texts(texts: Objects) -> Entries:
+    codes, distinct = factorise(texts.tolist())
+    numbers = np.array(list(map(number, distinct)), dtype=float)[codes]
+    numeric = np.isfinite(numbers)
+    return np.where(numeric, numbers, np.nan) if 2 * numeric.sum() > np.count_nonzero(texts != "") else texts
 
 
 def _labels(records: Records, settings: Settings) -> dict[str, Any]:
     """A column to group by that is the lens, say, under another header gets the lens's spellings."""
     labels = records.named(LABEL)
-    for name in settings.group_by:
+    for name in settings.label_columns:
         if records.meanings.get(name) == "eye":
             labels[name] = np.array([*SIDES, ""], dtype=object)[records.get("eye", np.intp)]
         elif records.meanings.get(name) in ("lens", "biometer", "surgeon"):

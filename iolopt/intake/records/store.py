@@ -18,7 +18,7 @@ Entries = NDArray[Any]
 BLANKS: dict[str, Any] = {"f": np.nan, "M": np.datetime64("NaT", "D"), "O": "", "i": -1, "b": False}
 SIDES = ("OD", "OS")
 # A column's name starts with one of these, or else it is a name of known.COLUMNS.
-LABEL, PREDICTION, VERDICT = "label:", "prediction:", "verdict:"
+LABEL, PREDICTION, VERDICT, FURTHER = "label:", "prediction:", "verdict:", "further:"
 # By header: the text of a column that could explain the errors, and cylinders that have no sign.
 UNUSED, UNSIGNED = "unused:", "unsigned:"
 

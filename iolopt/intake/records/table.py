@@ -26,11 +26,12 @@ from iolopt.intake.columns.shapes import MOST_ENTRIES, holds_codes, holds_words
 from iolopt.intake.files.sheets import Cells, find_column
 from iolopt.intake.interview import Unanswered, ask
 from iolopt.intake.ledger import CONTRADICTORY, MARKED, SHIFTED, ColumnRead, Ledger
+from iolopt.intake.records.ages import age_column, read_ages
 from iolopt.intake.records.measures import Measures
 from iolopt.intake.records.requests import mark_requests
-from iolopt.intake.records.store import LABEL, PREDICTION, SIDES, UNUSED, Records, stacked
+from iolopt.intake.records.store import FURTHER, LABEL, PREDICTION, SIDES, UNUSED, Records, stacked
 from iolopt.intake.rules.doubts import is_partly_copied
-from iolopt.intake.words import plain, text, word_key
+from iolopt.intake.words import is_missing, plain, text, word_key
 from iolopt.names import named_rows
 from iolopt.settings import Settings
 from iolopt.wording.columns import why_unused
@@ -53,6 +54,7 @@ def read_table(table: HeadedSheet, settings: Settings, outcomes: bool, ledger: L
     ids = _read_patients(columns, shared)
     mark_requests(table, shared, settings)
     _read_further(table, shared, settings, outcomes, ledger)
+    read_ages(columns, shared, settings)
 
     sides = [
         side for side in SIDES if any(column.header.side == side for column in columns if column.header.name in NUMERIC)
@@ -89,17 +91,21 @@ def _read_further(table: HeadedSheet, records: Records, settings: Settings, outc
             if unusable.any():
                 rows = sheet.rows[unusable].tolist()
                 ledger.note(UnusablePredictions(source=str(sheet.source), column=cells.header, rows=rows))
-    for name in settings.group_by:
+    for header in settings.read_also:
+        if cells := find_column(sheet, header):
+            records[FURTHER + header] = cells.parsed(lambda cell: "" if is_missing(cell) else text(cell), object)
+    for name in settings.label_columns:
         if column := column_named(name, table):
             # Before surgery a file may hold a single eye, and its groups are those of an earlier run.
             if (outcomes or column.header.name) and _identifies(column, records):
-                raise InputError(f"{option('group_by', name)} would show who the patients are. Choose another column.")
+                named = option("group_by" if name in settings.group_by else "cluster", name)
+                raise InputError(f"{named} would show who the patients are. Choose another column.")
             records[LABEL + name] = column.cells.parsed(text, object)
             records.meanings[name] = column.header.name or ""
 
 
-def _grouped_by(column: FileColumn, settings: Settings) -> bool:
-    return word_key(column.cells.header) in map(word_key, settings.group_by)
+def _asked_for(column: FileColumn, settings: Settings) -> bool:
+    return word_key(column.cells.header) in map(word_key, (*settings.label_columns, *settings.read_also))
 
 
 def _identifies(column: FileColumn, records: Records) -> bool:
@@ -116,7 +122,7 @@ def _identifies(column: FileColumn, records: Records) -> bool:
 def _could_explain_errors(column: FileColumn, settings: Settings) -> bool:
     if column.header.name in ("history", "procedures"):
         return True
-    unknown = column.free and not column.header.aside and not _grouped_by(column, settings)
+    unknown = column.free and not column.header.aside and not _asked_for(column, settings)
     few = len(column.cells.values) <= MOST_ENTRIES
     return unknown and (
         holds_codes(column.cells) if few else holds_words(column.cells) and not holds_dates(column.cells)
@@ -271,6 +277,7 @@ def _account(
     source: Source, columns: Sequence[FileColumn], readers: Sequence[Measures], settings: Settings, ledger: Ledger
 ) -> None:
     names = {column.header.name for column in columns}
+    of_ages = age_column(columns)
     identified_by_name = "name" in names and "patient" not in names
     for column in columns:
         header, name = column.cells.header, column.header.name
@@ -288,8 +295,10 @@ def _account(
             name, note = "patient", "only to tell patients apart"
         elif column.header.aside == "prediction":
             name, note = "prediction", ""
-        elif not name and _grouped_by(column, settings):
-            name = "group"
+        elif not name and _asked_for(column, settings):
+            name = "own formula" if word_key(header) in map(word_key, settings.read_also) else "group"
+        elif column is of_ages:
+            name, note = "age", "only to describe the eyes"
         unit = next((reader.units[header] for reader in readers if header in reader.units), None)
         if name or (not column.cells.origin and (note or not re.fullmatch(r"column \d+", header))):
             shown = f"{name} ({side})" if side else name

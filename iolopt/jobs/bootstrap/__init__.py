@@ -8,11 +8,14 @@ from typing import Any
 import numpy as np
 
 from iolopt.arrays import Floats
+from iolopt.audience import option
 from iolopt.calibration.calibrate import calibrate
 from iolopt.calibration.calibration import Calibration
 from iolopt.calibration.fit import FEWEST_EYES, Fit, Intervals
 from iolopt.calibration.recommendation import Recommendation
 from iolopt.calibration.typical_eyes import NAMED_LENGTHS, typical_model
+from iolopt.cohort.describe import Description, describe
+from iolopt.errors import InputError
 from iolopt.findings import Finding, jobs
 from iolopt.formulas.formula import Formula
 from iolopt.intake.read import Data
@@ -96,15 +99,24 @@ class BootstrapResult:
 class Bootstrap(Report):
     command: str = "bootstrap"
     results: list[BootstrapResult]
+    cohort: list[Description]
 
 
 def bootstrap(data: Data, config: Config = None, *, formulas: Formulas = None, **options: Any) -> Bootstrap:
     """Refit each formula to resamples of each group. The arguments are those of `optimise`."""
     settings, own = fitting_settings("bootstrap", config, formulas, options)
+    if settings.cluster and settings.bootstrap.method == "residuals":
+        raise InputError(f"Residuals are resampled one by one. Drop {option('cluster')}, or use the default method.")
     cohort = fitting_cohort(data, settings, own)
     calibrations = calibrate(cohort, settings)
     results = [_result(calibration, settings) for calibration in calibrations if not calibration.undisclosed]
-    return Bootstrap(data=Account.of(cohort.ledger), settings=settings, calibrations=calibrations, results=results)
+    return Bootstrap(
+        data=Account.of(cohort.ledger),
+        settings=settings,
+        calibrations=calibrations,
+        results=results,
+        cohort=[describe(group) for group in cohort.groups],
+    )
 
 
 def percentile_level(fit: Fit[Formula], settings: Settings) -> float:
@@ -115,7 +127,7 @@ def percentile_level(fit: Fit[Formula], settings: Settings) -> float:
     """
     if settings.bootstrap.method == "residuals":
         return settings.level
-    patients = int(fit.patient.max()) + 1
+    patients = int(fit.units.max()) + 1
     degrees = max(patients - len(fit.formula.constants), 1)
     return erf(critical_t(settings.level, degrees) * sqrt(patients / degrees / 2))
 
@@ -132,13 +144,13 @@ def margins(fit: Fit[Formula], resamples: Resamples, lengths: Floats, level: flo
 
 
 def resampled(fit: Fit[Formula], settings: Settings) -> tuple[Resampled, Resamples] | None:
-    if fit.solution is None or fit.patient.max() + 1 < FEWEST_PATIENTS:
+    if fit.solution is None or fit.units.max() + 1 < FEWEST_PATIENTS:
         return None
     resamples = resample(fit, fit.solution.constants, settings)
     if resamples.converged.sum() < 2:
         return None
     summary = _summary(fit, resamples, percentile_level(fit, settings))
-    if len(fit.eyes) < FEWEST_FOR_PERCENTILES and (sound := fit.intervals(settings.level)):
+    if (fit.cluster or len(fit.eyes) < FEWEST_FOR_PERCENTILES) and (sound := fit.intervals(settings.level)):
         widened = {
             name: replace(own, interval=(min(own.interval[0], sound[name][0]), max(own.interval[1], sound[name][1])))
             for name, own in summary.constants.items()

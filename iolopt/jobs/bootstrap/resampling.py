@@ -50,7 +50,7 @@ def resample(fit: Fit[Formula], constants: Floats, settings: Settings) -> Resamp
 
 class _Resampler:
     def __init__(self, fit: Fit[Formula], constants: Floats, settings: Settings) -> None:
-        self.by_patient, self.patient = settings.bootstrap.method == "patients", fit.patient
+        self.by_patient, self.patient = settings.bootstrap.method == "patients", fit.units
         self.rng, searches = np.random.default_rng(settings.seed).spawn(2)
         self.refitter, self.lines = Refitter(fit.problem, constants, searches), Lines(trend_measures(fit), np.float32)
         self.errors, self.predicted = np.array([fit.errors, fit.problem.observed - fit.errors], dtype=np.float32)

@@ -9,6 +9,8 @@ import numpy as np
 from iolopt.arrays import Bools, Floats, Ints
 from iolopt.audience import option
 from iolopt.calibration.fit import Fit, fit_group, near_zero_power, problem_for
+from iolopt.calibration.held_out import Contender, HeldOut
+from iolopt.calibration.in_use import stated_for
 from iolopt.cohort.groups import Group
 from iolopt.cohort.load import SURGERY
 from iolopt.errors import InputError
@@ -18,24 +20,30 @@ from iolopt.findings.jobs import CopyOfOutcome, ImplausibleMean, NotZeroed
 from iolopt.fitting.objectives import OBJECTIVES
 from iolopt.fitting.problem import Problem
 from iolopt.fitting.refit import refit
+from iolopt.formulas import CLINIC
 from iolopt.formulas.anchored import anchored_formula
 from iolopt.formulas.formula import Formula
 from iolopt.jobs.compare.results import Errors, Zeroing
 from iolopt.names import name_key
+from iolopt.progress import track
 from iolopt.settings import Settings
+from iolopt.stats.patients import folds_by_patient
+from iolopt.wording.phrases import formula_title
 
 # No calculator predicts a refraction this well, and none is this far off on average. Both are in dioptres.
 LOWEST_REAL_SD = 0.12
 HIGHEST_REAL_MEAN = 2.0
 ZERO = 1e-4
+HELD_OUT = " clinic"  # no header begins with a space
 
 
 @dataclass(frozen=True, eq=False)
 class Performance:
     errors: Errors
-    zeroing: Zeroing
+    zeroing: Zeroing | None
     findings: list[Finding]
     fit: Fit[Formula] | None = None
+    given: dict[str, float] | None = None
 
 
 @dataclass(frozen=True)
@@ -56,7 +64,9 @@ class FittedFormula:
         if not np.isfinite([errors.zeroed, errors.ranked]).all():
             return None
         findings = fit.doubts if zeroed else [*fit.doubts, NotZeroed()]
-        return Performance(errors, Zeroing("constants", self.formula.named(constants)), findings, fit)
+        if given := stated_for(group, settings).current.get(self.name):
+            errors = replace(errors, unfitted=fit.problem.errors(self.formula.vector(given)))
+        return Performance(errors, Zeroing("constants", self.formula.named(constants)), findings, fit, given)
 
 
 @dataclass(frozen=True)
@@ -96,18 +106,51 @@ class OutsideColumn:
         return Performance(errors, Zeroing("subtraction", {"offset": offset}), findings)
 
 
-Entrant: TypeAlias = FittedFormula | OutsideColumn
+@dataclass(frozen=True)
+class HeldOutClinic:
+    """The clinic's own formula, whose predictions for unseen patients come with the eyes."""
+
+    name: str = CLINIC
+    title: str = formula_title(CLINIC)
+
+    def covers(self, eyes: Eyes) -> Bools:
+        return eyes.has([HELD_OUT]) if HELD_OUT in eyes.columns else np.zeros(len(eyes), dtype=bool)
+
+    def perform(self, group: Group, fold: Ints | None, settings: Settings) -> Performance:  # noqa: ARG002
+        errors = group.eyes.seq - group.eyes.columns[HELD_OUT]
+        return Performance(Errors(errors, errors - errors.mean(), None if fold is None else errors), None, [])
 
 
-def entrants_for(formulas: Sequence[Formula], headers: Sequence[str]) -> list[Entrant]:
+Entrant: TypeAlias = FittedFormula | OutsideColumn | HeldOutClinic
+
+
+def entrants_for(formulas: Sequence[Formula], with_clinic: bool, headers: Sequence[str]) -> list[Entrant]:
     """A column keeps its header, and is marked where that could be taken for one of the formulas."""
-    names = {formula.name for formula in formulas}
-    alike = {name_key(text) for formula in formulas for text in (formula.name, formula.title)}
     entrants: list[Entrant] = [FittedFormula(formula.name, formula.title, formula) for formula in formulas]
+    entrants += [HeldOutClinic()] * with_clinic
+    names = {entrant.name for entrant in entrants}
+    alike = {name_key(text) for entrant in entrants for text in (entrant.name, entrant.title)}
     for header in headers:
         title = f"{header} (column)" if name_key(header) in alike else header
         entrants.append(OutsideColumn(title if header in names else header, title, header))
     return entrants
+
+
+def with_clinic_predictions(held_out: HeldOut) -> list[Group]:
+    """The cohort's groups, with each eye as predicted after learning from the other folds of all lenses."""
+    settings, predicted = held_out.settings, {}
+    if held_out.groups:
+        patient, rng = held_out.eyes.patient_codes(), np.random.default_rng(settings.seed)
+        fold = folds_by_patient(patient, settings.compare.folds, rng)
+        splits = ((fold != own, fold == own) for own in track("Learning the clinic's formula", range(fold.max() + 1)))
+        every = held_out.eyes.seq - held_out.errors(splits).get(Contender(CLINIC), np.nan)
+        predicted = {key: every[positions] for key, positions in held_out.positions.items()}
+    groups = []
+    for group in held_out.cohort.groups:
+        own = np.full(len(group.eyes), np.nan)
+        own[group.eyes.has(SURGERY)] = predicted.get(tuple(group.labels.values()), np.nan)
+        groups.append(Group(group.labels, replace(group.eyes, columns={**group.eyes.columns, HELD_OUT: own})))
+    return groups
 
 
 def _zero_by_refit(problem: Problem, start: Floats, fold: Ints | None) -> tuple[Floats, Errors, bool]:

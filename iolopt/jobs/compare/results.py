@@ -1,7 +1,10 @@
 """What `compare` gives back. Formulas and outside columns go by `CompareResult.formula` throughout."""
 
-from dataclasses import dataclass, field, replace
-from typing import Literal
+from collections.abc import Sequence
+from dataclasses import dataclass, field, fields, replace
+from typing import Any, Literal
+
+import numpy as np
 
 from iolopt.arrays import Bools, Floats
 from iolopt.calibration.recommendation import Recommendation
@@ -30,16 +33,27 @@ class Errors:
     as_is: Floats
     zeroed: Floats
     out_of_fold: Floats | None
+    unfitted: Floats | None = None  # with the constants that were given
 
     @property
     def ranked(self) -> Floats:
         """Those behind the ranking, its tests and the subgroups."""
         return self.zeroed if self.out_of_fold is None else self.out_of_fold
 
+    @classmethod
+    def pooled(cls, parts: Sequence["Errors"]) -> "Errors":
+        """A kind that some part lacks is missing."""
+        kinds = zip(*(vars(part).values() for part in parts), strict=True)
+        pooled: list[Any] = [None if any(one is None for one in kind) else np.concatenate(kind) for kind in kinds]
+        return cls(*pooled)
+
 
 @dataclass(frozen=True, kw_only=True)
 class CompareResult:
-    """One formula in one group. `metrics` are of the errors as they are, at `constants`."""
+    """One formula in one group. `metrics` are of the errors as they are, at `constants`.
+
+    A group that pools lenses has no constants, since each lens has its own.
+    """
 
     group: dict[str, str]
     formula: str
@@ -50,10 +64,12 @@ class CompareResult:
     rounded: dict[str, float] | None = None
     recommended: Recommendation | None = None  # as by `optimise`, from all the eyes that the formula can use
     metrics: Metrics | None = None
-    metric_intervals: dict[str, Interval] = field(default_factory=dict)
+    metric_intervals: dict[str, Interval] = field(default_factory=dict, repr=False)
     zeroing: Zeroing | None = None
-    zeroed: Figures | None = None
-    out_of_fold: Figures | None = None
+    zeroed: Figures | None = field(default=None, repr=False)
+    out_of_fold: Figures | None = field(default=None, repr=False)
+    given: dict[str, float] | None = None  # the published or current constants
+    unfitted: Figures | None = field(default=None, repr=False)  # with those
     findings: list[Finding]
     flags: list[str]
     notes: list[str] = field(default_factory=list)
@@ -81,6 +97,8 @@ class Pair:
     statistic: float | None
     p: float
     p_adjusted: float
+    non_inferior: list[str] | None = None  # each of the two that is shown to be within `margin` of the other
+    eyes_needed: int | None = None  # to show the difference `detect` between these two
 
 
 @dataclass(frozen=True)
@@ -88,6 +106,16 @@ class Ranking:
     order: list[str]  # the best figure first
     tied: list[str]  # those that the tests cannot tell apart from the first
     winner: str | None  # the first, only if none is tied with it
+    behind_by_fitting: list[str] = field(default_factory=list)  # those of `tied` that are ahead on the fitted eyes
+
+    @property
+    def worse(self) -> list[str]:
+        return [name for name in self.order[1:] if name not in self.tied]
+
+    @property
+    def tied_below_worse(self) -> list[str]:
+        below = self.order[self.order.index(self.worse[0]) :] if self.worse else []
+        return [name for name in below if name in self.tied and name not in self.behind_by_fitting]
 
 
 @dataclass(frozen=True)
@@ -116,9 +144,9 @@ class Subgroup:
     title: str
     eyes: int
     small: bool  # too small to test
-    figures: dict[str, Figures]
+    figures: dict[str, Figures] = field(repr=False)
     ranking: Ranking | None
-    pairs: list[Pair]
+    pairs: list[Pair] = field(repr=False)  # each formula's mean absolute error minus the first's
     members: Bools = field(metadata=DETAIL, repr=False, compare=False)  # of `GroupComparison.compared`
 
 
@@ -142,9 +170,9 @@ class GroupComparison:
     lost_to: dict[str, int]  # how many each formula could not predict; one eye can count for several
     folds: int | None
     ranking: Ranking | None
-    friedman: Friedman | None
+    friedman: Friedman | None = field(repr=False)
     with_gross_errors: GrossErrors | None
-    subgroups: list[Subgroup]
+    subgroups: list[Subgroup] = field(repr=False)
     findings: list[Finding]
     flags: list[str]
     compared: Eyes = field(metadata=DETAIL, repr=False, compare=False)
@@ -163,6 +191,43 @@ class GroupComparison:
         interval = pair.interval and (-pair.interval[1], -pair.interval[0])
         statistic = pair.statistic if metric in SHARES else pair.statistic and -pair.statistic
         return replace(pair, a=a, b=b, difference=-pair.difference, interval=interval, statistic=statistic)
+
+
+@dataclass(frozen=True)
+class OverallResult:
+    formula: str
+    title: str
+    metrics: Metrics  # of the errors behind the ranking
+    metric_intervals: dict[str, Interval] = field(repr=False)
+    as_is: Figures | None = field(repr=False)
+    unfitted: Figures | None = field(repr=False)
+
+
+@dataclass(frozen=True, kw_only=True)
+class OverallComparison:
+    """Of all groups' errors together, each group with its own constants and zeroing."""
+
+    eyes: int
+    patients: int
+    results: list[OverallResult] = field(repr=False)
+    ranking: Ranking | None
+    pairs: list[Pair] = field(repr=False)
+    subgroups: list[Subgroup] = field(repr=False)
+    friedman: Friedman | None = field(repr=False)
+    with_gross_errors: GrossErrors | None
+    findings: list[Finding]
+    flags: list[str]
+    whole: GroupComparison = field(metadata=DETAIL, repr=False, compare=False)
+
+    @classmethod
+    def of(cls, whole: GroupComparison) -> "OverallComparison":
+        results = [
+            OverallResult(one.formula, one.title, one.ranked.metrics, one.ranked.intervals, one.as_is, one.unfitted)
+            for one in whole.results
+            if one.ranked
+        ]
+        same = {own.name: getattr(whole, own.name) for own in fields(cls) if own.name not in ("results", "whole")}
+        return cls(**same, results=results, whole=whole)
 
 
 @dataclass(frozen=True)
@@ -194,9 +259,16 @@ class SolverComparison:
 class Comparison(Report):
     command: str = "compare"
     resamples: int
+    overall: OverallComparison
     groups: list[GroupComparison]
     results: list[CompareResult] = field(repr=False)
     pairs: list[Pair] = field(repr=False)  # on the errors behind the ranking
     pairs_as_is: list[Pair] = field(repr=False)
     solvers: list[SolverComparison] = field(repr=False)
     cohort: list[Description] = field(repr=False)
+    fits: list[CompareResult] = field(metadata=DETAIL, repr=False, compare=False)  # for each lens, even if pooled
+
+    @property
+    def views(self) -> list[GroupComparison]:
+        """The overall comparison, and then each group's if there are several."""
+        return [self.overall.whole, *(self.groups if len(self.groups) > 1 else ())]

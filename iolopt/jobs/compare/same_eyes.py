@@ -61,7 +61,8 @@ def account_for(contests: Sequence[Contest], entrants: Sequence[Entrant], ledger
     for contest in contests:
         _list_unpredicted(contest.unpredicted, contest.entrants or entrants, left)
     for contest in contests:
-        left.without(contest.undrawn, np.ones(len(contest.undrawn), dtype=bool), FELLOW_EYE, "The other eye was drawn")
+        undrawn = contest.undrawn.take(contest.undrawn.as_read())
+        left.without(undrawn, np.ones(len(undrawn), dtype=bool), FELLOW_EYE, "The other eye was drawn")
     leaving = {_key(row): row for row in left.excluded}
     staying = {key for contest in contests for key in eye_keys(contest.group.eyes)} if ledger.excluded else set()
     fitted = [entrant.name for entrant in entrants if isinstance(entrant, FittedFormula)]
@@ -78,6 +79,7 @@ def account_for(contests: Sequence[Contest], entrants: Sequence[Entrant], ledger
 
 
 def _list_unpredicted(eyes: Eyes, entrants: Sequence[Entrant], ledger: Ledger) -> None:
+    eyes = eyes.take(eyes.as_read())
     covered = np.array([entrant.covers(eyes) for entrant in entrants]).T.tolist()
     for position, own in enumerate(covered):
         lacking = [entrant for entrant, has in zip(entrants, own, strict=True) if not has]

@@ -1,4 +1,4 @@
-"""The comparison within ranges of axial length, corneal power and chamber depth. Nothing is zeroed again."""
+"""The comparison within ranges of a measure. Nothing is zeroed again."""
 
 from collections.abc import Iterator
 from dataclasses import asdict, replace
@@ -7,26 +7,26 @@ from itertools import pairwise
 import numpy as np
 
 from iolopt.arrays import Bools, Floats
-from iolopt.eyes import Eyes
-from iolopt.jobs.compare.ranking import Field, enough_to_test
-from iolopt.jobs.compare.results import Subgroup
-from iolopt.stats.paired import adjusted
-
-UNITS = {"al": "mm", "k": "D", "acd": "mm"}
+from iolopt.eyes import DESCRIBING, Eyes
+from iolopt.jobs.compare.ranking import Field
+from iolopt.jobs.compare.results import Ranking, Subgroup
+from iolopt.stats.against_leader import LargestByChance, excess_error
 
 
 def compare_subgroups(eyes: Eyes, whole: Field) -> list[Subgroup]:
-    """The pairs of all subgroups are one family of tests, or some subgroup would often have a winner by chance."""
-    metric = whole.settings.compare.rank_by
-    parts = list(_untested(eyes, whole))
-    tested = [field for subgroup, field in parts if field.testable and not subgroup.small]
-    tests = [field.tests([metric], len(tested))[metric] if field in tested else [] for _, field in parts]
-    p_adjusted = iter(adjusted(metric, [test for own in tests for test in own]))
-    subgroups = []
-    for (subgroup, field), own in zip(parts, tests, strict=True):
-        pairs = field.named(metric, own, [next(p_adjusted) for _ in own]) if own else []
-        subgroups.append(replace(subgroup, pairs=pairs, ranking=field.ranking(pairs) if pairs else None))
-    return subgroups
+    """All subgroups are one family of tests, or some subgroup would often have a verdict by chance."""
+    parts, rng = list(_untested(eyes, whole)), np.random.default_rng(whole.settings.seed)
+    tested = [subgroup.members for subgroup, field in parts if field.testable and not subgroup.small]
+    chance = LargestByChance(whole.stacked, whole.units, tested, rng) if tested else None
+    return [_tested(part, field, chance) if chance and not part.small else part for part, field in parts]
+
+
+def _tested(subgroup: Subgroup, field: Field, chance: LargestByChance) -> Subgroup:
+    (leader, *others), level = field.order(), field.settings.level
+    tests = {name: excess_error(field.errors[name], field.errors[leader], field.units, level) for name in others}
+    pairs = [field.pair(name, leader, "mae", test, chance.adjusted(test.p)) for name, test in tests.items()]
+    tied = [pair.a for pair in pairs if pair.difference <= 0 or pair.p_adjusted > 1 - level]
+    return replace(subgroup, pairs=pairs, ranking=Ranking([leader, *others], tied, None if tied else leader))
 
 
 def _untested(eyes: Eyes, whole: Field) -> Iterator[tuple[Subgroup, Field]]:
@@ -35,8 +35,8 @@ def _untested(eyes: Eyes, whole: Field) -> Iterator[tuple[Subgroup, Field]]:
         for low, high, words, members in _ranges(eyes.measure(measure), sorted(set(edges))):
             if count := int(members.sum()):
                 field = whole.take(members)
-                small = count < settings.compare.small_subgroup or not enough_to_test(field.patient)
-                title = f"{measure.upper()} {words} {UNITS[measure]}"
+                small = count < settings.compare.small_subgroup or not field.enough
+                title = f"{DESCRIBING[measure].label} {words} {DESCRIBING[measure].unit}"
                 yield Subgroup(measure, low, high, title, count, small, field.figures, None, [], members), field
 
 

@@ -95,5 +95,6 @@ def _by_group(calibrations: list[Calibration]) -> list[list[Calibration]]:
 
 
 def _with_every_formula(cohort: Cohort[Formula]) -> Cohort[Formula]:
-    others = [own for own in DEFAULT_FORMULAS if own not in cohort.formulas and cohort.eyes.has(own.needs).any()]
+    named = [formula.name for formula in cohort.formulas]
+    others = [own for own in DEFAULT_FORMULAS if own.name not in named and cohort.eyes.has(own.needs).any()]
     return replace(cohort, formulas=[*cohort.formulas, *others])

@@ -14,14 +14,14 @@ from iolopt.calibration.unused_settings import unused_settings
 from iolopt.cohort.describe import Description, describe
 from iolopt.cohort.groups import split_into_groups
 from iolopt.cohort.load import Cohort
+from iolopt.cohort.order import in_own_order
 from iolopt.errors import InputError
-from iolopt.fitting.objectives import OBJECTIVES
 from iolopt.formulas import FORMULAS
 from iolopt.formulas.formula import Formula
 from iolopt.intake.read import Data
 from iolopt.jobs.optimise.results import ColumnEstimate, OptimiseResult, WordedVerdict, estimate_of, result_of
 from iolopt.jobs.optimise.sheet import SheetRow, sheet_of
-from iolopt.jobs.prepare import Formulas, fitting_cohort, fitting_settings
+from iolopt.jobs.prepare import Formulas, fitting_cohort, fitting_settings, with_those_in_use
 from iolopt.jobs.report import Account, Report
 from iolopt.settings import Settings
 from iolopt.settings.constants import check_name
@@ -72,7 +72,7 @@ def optimise(data: Data, config: Config = None, *, formulas: Formulas = None, **
     if unplaced := spread_over_lenses(cohort.eyes, settings):
         raise InputError(sentence(unplaced))
     if not (own or settings.formulas):
-        cohort = _with_those_in_use(cohort, settings)
+        cohort = with_those_in_use(cohort, settings)
     every = calibrate(cohort, settings, to_predict=True)
     calibrations, untried = [one for one in every if not one.untried], [one for one in every if one.untried]
     for finding in unused_settings(calibrations, cohort.eyes, settings):
@@ -94,21 +94,11 @@ def optimise(data: Data, config: Config = None, *, formulas: Formulas = None, **
     )
 
 
-def _with_those_in_use(cohort: Cohort[Formula], settings: Settings) -> Cohort[Formula]:
-    """A clinic that uses a form outside the default five wants that form too."""
-    formulas = {formula.name: formula for formula in cohort.formulas}
-    used = [name for level in settings.every_level() for name in level.current]
-    for formula in filter(None, map(FORMULAS.get, [*used, settings.advice.formula or ""])):
-        if cohort.eyes.has(formula.needs).any() and not OBJECTIVES[settings.objective].needs_several_constants:
-            formulas.setdefault(formula.name, formula)
-    return replace(cohort, formulas=list(formulas.values()))
-
-
 def _differences(
     cohort: Cohort[Formula], calibrations: Sequence[Calibration], settings: Settings
 ) -> Iterator[GroupDifference]:
     """Among the groups that share a lens and a biometer, for the leading formula or else the largest group's best."""
-    pools = split_into_groups(cohort.eyes, replace(settings, group_by=()))
+    pools = split_into_groups(in_own_order(cohort.eyes), replace(settings, group_by=()))
     members = defaultdict(list)
     for calibration in calibrations:
         if not calibration.undisclosed:

@@ -15,20 +15,22 @@ from iolopt.audience import option
 from iolopt.calibration.stored import StoredResult, read_stored, stored_results
 from iolopt.cohort.groups import Group
 from iolopt.cohort.load import load_cohort
+from iolopt.cohort.order import in_own_order
 from iolopt.elp.inputs import INPUTS
 from iolopt.errors import InputError
 from iolopt.eyes import EQUIPMENT, Eyes
 from iolopt.findings import Finding
 from iolopt.findings.jobs import NoConstantsGiven, PatientsUnknown
-from iolopt.formulas.formula import LensFormula
+from iolopt.formulas.black_box import BlackBox
+from iolopt.formulas.formula import Formula
 from iolopt.intake.ledger import MISSING, Ledger
 from iolopt.intake.read import Data, NoUsableRow, read_eyes
-from iolopt.jobs.predict.matching import Choices, fitted_by, match_given, match_stored
+from iolopt.jobs.predict.matching import Boxes, Choices, fitted_by, match_given, match_stored
 from iolopt.jobs.predict.past import EarlierSurgeries, same_patients
 from iolopt.jobs.predict.plans import Served, plans
 from iolopt.jobs.predict.predictor import Predictor
 from iolopt.jobs.predict.results import ConstantsUsed, Prediction
-from iolopt.jobs.prepare import settings_for
+from iolopt.jobs.prepare import Formulas, settings_for, split_formulas, with_their_columns
 from iolopt.jobs.report import Account, Report
 from iolopt.names import name_key
 from iolopt.settings import Settings
@@ -54,23 +56,36 @@ class Predictions(Report):
 
 
 def predict(
-    data: Data, config: Config = None, *, fitted: "Fitted | None" = None, past: Data | None = None, **options: Any
+    data: Data,
+    config: Config = None,
+    *,
+    fitted: "Fitted | None" = None,
+    past: Data | None = None,
+    formulas: Formulas = None,
+    **options: Any,
 ) -> Predictions:
     """Predict with an earlier run (`fitted`), or else with the `current` constants.
 
     `fitted` is what `optimise` or `elp_ml` returned, or the path of a report.json or model.json. `past` holds earlier
     surgeries, in which to find each patient's first eye.
     """
-    stored = _earlier_run(fitted, settings := settings_for("predict", config, options), options)
+    names, own = split_formulas(formulas)
+    settings = settings_for("predict", config, {**options, "formulas": names})
+    if not formulas:
+        own = list({one.formula: one.fit.formula for one in getattr(fitted, "calibrations", ())}.values())
+    boxes = {formula.name: formula for formula in own if isinstance(formula, BlackBox)}
+    if formulas:
+        settings = replace(settings, formulas=(*(names or ()), *boxes))
+    settings, stored = with_their_columns(settings, own), _earlier_run(fitted, settings, options, boxes)
     own_columns = tuple(column for column in fitted_by(stored) if column not in EQUIPMENT)
     settings = replace(settings, predictions=(), group_by=own_columns)
     asked_for = resolve_settings(**{key: options.get(key) for key in ("sheet", "ignore", "columns")})
     # New eyes need not have the columns and sheets that are named for past surgeries.
     eyes, ledger = _read_new_eyes(data, settings, _named(settings) - (_named(asked_for) if past is None else set()))
 
-    matches, earlier, patients = _match(eyes, stored, settings, ledger.findings), None, {}
+    matches, earlier, patients = _match(eyes, stored, settings, boxes, ledger.findings), None, {}
     if past is not None:
-        earlier = _earlier_surgeries(past, config, settings, stored, eyes)
+        earlier = _earlier_surgeries(past, config, settings, stored, boxes, eyes)
         patients = _shared_patients(eyes, ledger, earlier.ledger)
 
     used: list[ConstantsUsed] = []
@@ -97,7 +112,9 @@ def predict(
     )
 
 
-def _earlier_run(fitted: "Fitted | None", settings: Settings, options: Mapping[str, Any]) -> list[StoredResult]:
+def _earlier_run(
+    fitted: "Fitted | None", settings: Settings, options: Mapping[str, Any], boxes: Boxes
+) -> list[StoredResult]:
     if fitted is None:
         if not any(level.current for level in settings.every_level()):
             raise InputError(
@@ -108,10 +125,10 @@ def _earlier_run(fitted: "Fitted | None", settings: Settings, options: Mapping[s
     if options.get("current"):
         raise InputError("Give either constants or an earlier run to take them from, not both.")
     if isinstance(fitted, str | PathLike):
-        return read_stored(Path(fitted))
+        return read_stored(Path(fitted), boxes)
     if hasattr(fitted, "model"):
         return fitted.model.results
-    return stored_results(fitted.to_dict(), "The optimisation")
+    return stored_results(fitted.to_dict(), "The optimisation", boxes)
 
 
 def _named(settings: Settings) -> set[str]:
@@ -119,15 +136,15 @@ def _named(settings: Settings) -> set[str]:
 
 
 def _match(
-    eyes: Eyes, stored: list[StoredResult], settings: Settings, notes: list[Finding]
+    eyes: Eyes, stored: list[StoredResult], settings: Settings, boxes: Boxes, notes: list[Finding]
 ) -> list[tuple[Group, Choices]]:
     if not len(eyes):
         return []
-    return match_stored(eyes, stored, settings, notes) if stored else match_given(eyes, settings)
+    return match_stored(eyes, stored, settings, boxes, notes) if stored else match_given(eyes, settings, boxes)
 
 
 def _earlier_surgeries(
-    data: Data, config: Config, settings: Settings, stored: list[StoredResult], new: Eyes
+    data: Data, config: Config, settings: Settings, stored: list[StoredResult], boxes: Boxes, new: Eyes
 ) -> EarlierSurgeries:
     """Under the configuration's own choice of eyes, since the options for that are about the new ones."""
     own, ledger, eyes = resolve_settings(config), Ledger(), Eyes.of(0)
@@ -135,11 +152,11 @@ def _earlier_surgeries(
     for_any_lens = not any(result.lenses for result in stored) if stored else bool(settings.current)
 
     def match(past: Eyes) -> list[tuple[Group, Choices]]:
-        return _match(_same_lenses(past, new) if for_any_lens else past, stored, settings, [])
+        return _match(_same_lenses(past, new) if for_any_lens else past, stored, settings, boxes, [])
 
     try:
         with suppress(NoUsableRow):
-            eyes = load_cohort(data, reading, ledger=ledger, may_lack=_named(settings)).eyes
+            eyes = in_own_order(load_cohort(data, reading, ledger=ledger, may_lack=_named(settings)).eyes)
         return EarlierSurgeries(eyes, ledger, match, settings.level)
     except InputError as error:
         error.args = (f"In the data of {option('past')}: {error}",)
@@ -186,12 +203,12 @@ def _serve(group: Group, choices: Choices, all_eyes: Eyes, ledger: Ledger) -> li
             for position in range(len(eyes)):
                 refusals[position][name] = NO_CONSTANTS, reason
             continue
-        gaps = {need: np.isnan(INPUTS[need].of(eyes)) for need in choice.needs}
-        lacking = np.any(list(gaps.values()), axis=0)
+        gaps = choice.gaps(eyes)
+        lacking = np.any([np.zeros(len(eyes), dtype=bool), *gaps.values()], axis=0)
         if choice.learned and lacking.all():
             unmet.append(choice)
         for position in np.flatnonzero(lacking).tolist():
-            labels = [INPUTS[need].label for need, gap in gaps.items() if gap[position]]
+            labels = [label for label, gap in gaps.items() if gap[position]]
             verb = "is" if len(labels) == 1 else "are"
             refusals[position][name] = MISSING, f"{' and '.join(labels)} {verb} missing"
         if not lacking.all():
@@ -218,6 +235,6 @@ def _check_columns(predictor: Predictor, eyes: Eyes) -> None:
 
 def _used(labels: dict[str, str], eyes: Eyes, predictor: Predictor) -> ConstantsUsed:
     formula, constants, notes = predictor.formula, {}, []
-    if isinstance(formula, LensFormula):
+    if isinstance(formula, Formula):
         constants, notes = formula.named(formula.vector(predictor.constants)), sentences(formula.notes(eyes))
     return ConstantsUsed(labels, predictor.name, predictor.arm, constants, predictor.flags, notes)

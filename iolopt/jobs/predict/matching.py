@@ -1,7 +1,7 @@
 """Which constants or model each group of new eyes may use. One lens's are never used for another."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from iolopt.audience import option
@@ -9,10 +9,12 @@ from iolopt.calibration.in_use import spread_over_lenses, stated_for
 from iolopt.calibration.practice import intended_lead
 from iolopt.calibration.stored import StoredResult
 from iolopt.cohort.groups import Group, split_into_groups
+from iolopt.elp.clinic_formula import ClinicFormula
 from iolopt.errors import InputError
 from iolopt.eyes import Eyes
 from iolopt.findings import Finding, jobs
 from iolopt.formulas import FORMULAS, formula_named
+from iolopt.formulas.black_box import BlackBox
 from iolopt.jobs.predict.predictor import Predictor
 from iolopt.names import name_key
 from iolopt.settings import Settings
@@ -21,9 +23,10 @@ from iolopt.wording.phrases import some
 
 # For each formula's name: how to calculate, or why a group's eyes cannot be.
 Choices = dict[str, Predictor | Finding]
+Boxes = Mapping[str, BlackBox]  # the user's own formulas, by name
 
 
-def match_given(eyes: Eyes, settings: Settings) -> list[tuple[Group, Choices]]:
+def match_given(eyes: Eyes, settings: Settings, boxes: Boxes) -> list[tuple[Group, Choices]]:
     """With the constants in the options or the configuration."""
     if unplaced := spread_over_lenses(eyes, settings):
         raise InputError(sentence(unplaced))
@@ -33,7 +36,8 @@ def match_given(eyes: Eyes, settings: Settings) -> list[tuple[Group, Choices]]:
     for group in split_into_groups(eyes, settings):
         stated, choices = stated_for(group, settings), Choices()
         given, lead = stated.current, intended_lead(stated, settings)
-        for formula in map(formula_named, settings.formulas or filter(FORMULAS.__contains__, given)):
+        for name in settings.formulas or filter(FORMULAS.__contains__, given):
+            formula = boxes.get(name) or formula_named(name)
             if formula.name in given:
                 own = replace(formula, cornea=formula.cornea and cornea)
                 choices[formula.name] = Predictor(own, given[formula.name], follow=formula.name == lead)
@@ -49,7 +53,7 @@ def fitted_by(stored: Sequence[StoredResult]) -> list[str]:
 
 
 def match_stored(
-    eyes: Eyes, stored: Sequence[StoredResult], settings: Settings, notes: list[Finding]
+    eyes: Eyes, stored: Sequence[StoredResult], settings: Settings, boxes: Boxes, notes: list[Finding]
 ) -> list[tuple[Group, Choices]]:
     """With an earlier run's results. What had to be assumed is added to `notes`."""
     notes += _assumptions(eyes, stored)
@@ -69,7 +73,9 @@ def match_stored(
     for group in split_into_groups(eyes, replace(settings, group_by=tuple(columns), pool=())):
         own = {result.formula: result for result in by_labels[_key(group.labels, columns)] if _has_lens(result, group)}
         unknown = jobs.GroupNotFitted(group=group.labels, fitted=fitted)
-        choices = {name: _choice(own[name], group) if name in own else unknown for name in settings.formulas or held}
+        choices = {
+            name: _choice(own[name], group, boxes) if name in own else unknown for name in settings.formulas or held
+        }
         matches.append((group, choices))
     return matches
 
@@ -98,11 +104,12 @@ def _assumptions(eyes: Eyes, stored: Sequence[StoredResult]) -> list[Finding]:
     return notes
 
 
-def _choice(result: StoredResult, group: Group) -> Predictor | Finding:
+def _choice(result: StoredResult, group: Group, boxes: Boxes) -> Predictor | Finding:
     if result.constants is None or result.rounded is None:
         return jobs.FitNotUsable(group=result.group, flags=result.flags)
-    formula = result.clinic or replace(formula_named(result.formula), cornea=result.cornea)
-    if formula.cornea and (group.eyes.sum_of_segments != result.sum_of_segments).any():
+    formula = result.clinic or boxes.get(result.formula) or replace(formula_named(result.formula), cornea=result.cornea)
+    sums_segments = isinstance(formula, ClinicFormula) or formula.sums_segments
+    if sums_segments and (group.eyes.sum_of_segments != result.sum_of_segments).any():
         return jobs.OtherKindOfLength()
     earlier = result.ranges, result.learned, result.flags, result.track_record, result.set_aside
     return Predictor(formula, result.constants, result.follow, *earlier)

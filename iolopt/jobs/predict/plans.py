@@ -15,6 +15,7 @@ from iolopt.elp.placed import Placed
 from iolopt.eyes import Eyes
 from iolopt.findings import Finding
 from iolopt.findings.jobs import ClinicAlone, ConstantsOff, FormulaMissed
+from iolopt.formulas.black_box import BlackBoxAt
 from iolopt.jobs.predict.cautions import disagreements, unnatural_corneas
 from iolopt.jobs.predict.past import Refinement
 from iolopt.jobs.predict.predictor import Flags, Predictor, each
@@ -31,7 +32,7 @@ class Served:
 
     predictor: Predictor
     able: Bools
-    placed: Placed
+    placed: Placed | BlackBoxAt
     refinement: Refinement | None
 
     def holds(self, eyes: Eyes) -> Bools:

@@ -15,7 +15,9 @@ from iolopt.elp.placed import Placed
 from iolopt.eyes import Eyes
 from iolopt.findings import Finding, jobs
 from iolopt.formulas import CLINIC
+from iolopt.formulas.black_box import BlackBox, BlackBoxAt
 from iolopt.formulas.formula import LensFormula
+from iolopt.wording.phrases import measures_text
 
 # Each with the position of its eye.
 Flags = Iterator[tuple[int, Finding]]
@@ -23,7 +25,7 @@ Flags = Iterator[tuple[int, Finding]]
 
 @dataclass(frozen=True)
 class Predictor:
-    formula: LensFormula | ClinicFormula
+    formula: LensFormula | BlackBox | ClinicFormula
     constants: dict[str, float]
     follow: bool = False
     ranges: Ranges = field(default_factory=dict)
@@ -34,7 +36,7 @@ class Predictor:
 
     @property
     def name(self) -> str:
-        return self.formula.name if isinstance(self.formula, LensFormula) else CLINIC
+        return CLINIC if isinstance(self.formula, ClinicFormula) else self.formula.name
 
     @property
     def arm(self) -> ArmName:
@@ -47,8 +49,7 @@ class Predictor:
 
     @property
     def needs(self) -> list[str]:
-        """By their names in `INPUTS`."""
-        own = self.formula.needs if isinstance(self.formula, LensFormula) else ALWAYS_KNOWN
+        own = ALWAYS_KNOWN if isinstance(self.formula, ClinicFormula) else self.formula.needs
         return list(dict.fromkeys([*own, *(self.learned.position.needs if self.learned else ())]))
 
     @property
@@ -59,7 +60,18 @@ class Predictor:
     def misses(self) -> list[Miss]:
         return self.track_record.misses if self.track_record else []
 
-    def place(self, eyes: Eyes) -> Placed:
+    def gaps(self, eyes: Eyes) -> dict[str, Bools]:
+        """By the label of each thing that it needs, the eyes that lack it."""
+        return {
+            INPUTS[need].label if need in INPUTS else measures_text([need]): (
+                np.isnan(INPUTS[need].of(eyes)) if need in INPUTS else ~eyes.has([need])
+            )
+            for need in self.needs
+        }
+
+    def place(self, eyes: Eyes) -> Placed | BlackBoxAt:
+        if isinstance(self.formula, BlackBox):
+            return BlackBoxAt(self.formula, self.formula.vector(self.constants), eyes)
         if isinstance(self.formula, ClinicFormula):
             return self.formula.place(eyes)
         baseline = Baseline.of(self.formula.model(eyes), self.formula.vector(self.constants))

@@ -1,10 +1,12 @@
 """Tables as a journal prints them: a figure and its interval to a cell, and a column to a formula."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from itertools import accumulate
 from operator import sub
 
-from iolopt.jobs.compare.results import CompareResult, Comparison
+from iolopt.cohort.describe import describe
+from iolopt.cohort.groups import Group
+from iolopt.jobs.compare.results import CompareResult, Comparison, GroupComparison
 from iolopt.report.common import ERROR_SIGN, cohort_table, group_column, remarks
 from iolopt.report.compare.words import (
     ALL_METRICS,
@@ -17,37 +19,34 @@ from iolopt.report.compare.words import (
     unit,
 )
 from iolopt.report.document import Column, Table, columns_of
+from iolopt.report.methods import exclusion_counts
 from iolopt.stats.metric_intervals import Figures
 from iolopt.stats.paired import TESTED
-from iolopt.wording.phrases import constants_text, level_text
+from iolopt.wording.phrases import constants_text, level_text, listed
+
+Groups = Sequence[GroupComparison]
 
 VIEWS: dict[str, tuple[str, Callable[[CompareResult], Figures | None]]] = {
     "as_is": ("Prediction errors as they are", lambda result: result.as_is),
     "zeroed": ("Prediction errors with each mean zeroed", lambda result: result.zeroed),
     "out_of_fold": ("Zeroed prediction errors, out of fold", lambda result: result.out_of_fold),
+    "unfitted": ("Prediction errors with the constants as given", lambda result: result.unfitted),
 }
 
 
-def manuscript_tables(run: Comparison) -> list[Table]:
+def manuscript_tables(run: Comparison, groups: Groups) -> list[Table]:
     tables = [
-        _exclusions(run),
-        cohort_table(run.cohort),
-        _constants(run),
-        *(_errors(run, view) for view in VIEWS),
-        _pairs(run),
-        _friedman(run),
-        _subgroups(run),
+        cohort_table([describe(Group(group.group, group.compared)) for group in groups if group.eyes]),
+        *(_errors(run, groups, view) for view in VIEWS),
+        _pairs(run, groups),
+        _friedman(groups),
+        _subgroups(run, groups),
+        _subgroup_tests(run, groups),
     ]
     return [table for table in tables if len(table)]
 
 
-def exclusion_counts(run: Comparison) -> dict[str, int]:
-    """By cause, in the order in which they were applied."""
-    waiting = {"no refraction yet": len(run.data.pending)} if run.data.pending else {}
-    return waiting | run.data.causes
-
-
-def _exclusions(run: Comparison) -> Table:
+def exclusions_table(run: Comparison) -> Table:
     counts = exclusion_counts(run)
     columns = [
         Column("step", "Step", ["Read", *(f"Left out: {cause}" for cause in counts)]),
@@ -57,8 +56,8 @@ def _exclusions(run: Comparison) -> Table:
     return Table("From the file to the comparison", columns, name="table_exclusions")
 
 
-def _constants(run: Comparison) -> Table:
-    results = [result for result in run.results if result.zeroing]
+def constants_table(run: Comparison) -> Table:
+    results = [result for result in run.fits if result.zeroing]
     column = columns_of(results)
     columns = [
         group_column([result.group for result in results]),
@@ -79,9 +78,9 @@ def _constants(run: Comparison) -> Table:
     return Table("Constants and zeroing", columns, note, "table_constants")
 
 
-def _errors(run: Comparison, view: str) -> Table:
+def _errors(run: Comparison, groups: Groups, view: str) -> Table:
     title, figures = VIEWS[view]
-    rows = [(group, metric) for group in run.groups if any(map(figures, group.results)) for metric in ALL_METRICS]
+    rows = [(group, metric) for group in groups if any(map(figures, group.results)) for metric in ALL_METRICS]
     columns = [
         group_column([group.group for group, _ in rows]),
         Column("metric", "Metric", [f"{metric_label(metric)} ({unit(metric)})" for _, metric in rows]),
@@ -93,12 +92,17 @@ def _errors(run: Comparison, view: str) -> Table:
     return Table(title, columns, f"{ERROR_SIGN} {_brackets(run)}", f"table_{view}")
 
 
-def _pairs(run: Comparison) -> Table:
+def _pairs(run: Comparison, groups: Groups) -> Table:
     metric = run.settings.compare.rank_by
-    rows = [(group, pair) for group in run.groups for pair in group.pairs if pair.metric == metric]
+    rows = [(group, pair) for group in groups for pair in group.pairs if pair.metric == metric]
     # Zeroed errors have no mean to compare.
     p = {
-        name: [pair.p_adjusted for pair in (run.pairs_as_is if name == "mean" else run.pairs) if pair.metric == name]
+        name: [
+            pair.p_adjusted
+            for group in groups
+            for pair in (group.pairs_as_is if name == "mean" else group.pairs)
+            if pair.metric == name
+        ]
         for name in TESTED
     }
     columns = [
@@ -111,6 +115,11 @@ def _pairs(run: Comparison) -> Table:
         ),
         *(Column(f"p_{name}", f"p {metric_label(name)}", list(map(p_text, p[name]))) for name in TESTED),
     ]
+    if run.settings.compare.margin:
+        shown = [listed(titles(group, pair.non_inferior)) if pair.non_inferior else "neither" for group, pair in rows]
+        columns.append(Column("non_inferior", "Non-inferior", shown))
+    if run.settings.compare.detect:
+        columns.append(Column("eyes_needed", "Eyes needed", [pair.eyes_needed for _, pair in rows], "d"))
     note = (
         "p-values are adjusted within each metric. The mean is tested on the errors as they are, and the others on "
         f"the errors behind the ranking. {_brackets(run)}"
@@ -118,9 +127,9 @@ def _pairs(run: Comparison) -> Table:
     return Table("Pairwise tests", columns, note, "table_pairs")
 
 
-def _friedman(run: Comparison) -> Table:
+def _friedman(groups: Groups) -> Table:
     rows: list[tuple[dict[str, str], str, float, float | None]] = []
-    for group in run.groups:
+    for group in groups:
         if test := group.friedman:
             rows.append((group.group, f"All (χ² = {test.statistic:.2f}, {test.degrees} df)", test.p, None))
             for pair in test.pairs:
@@ -136,9 +145,9 @@ def _friedman(run: Comparison) -> Table:
     return Table("Friedman's test of the absolute errors", columns, note, "table_friedman")
 
 
-def _subgroups(run: Comparison) -> Table:
+def _subgroups(run: Comparison, groups: Groups) -> Table:
     metric = run.settings.compare.rank_by
-    rows = [(group, subgroup) for group in run.groups for subgroup in group.subgroups]
+    rows = [(group, subgroup) for group in groups for subgroup in group.subgroups]
     column = columns_of(subgroup for _, subgroup in rows)
     columns = [
         group_column([group.group for group, _ in rows]),
@@ -153,9 +162,23 @@ def _subgroups(run: Comparison) -> Table:
     return Table(f"The {metric_words(metric)} ({unit(metric)}) by subgroup", columns, note, "table_subgroups")
 
 
+def _subgroup_tests(run: Comparison, groups: Groups) -> Table:
+    rows = [(group, subgroup, pair) for group in groups for subgroup in group.subgroups for pair in subgroup.pairs]
+    column = columns_of(pair for _, _, pair in rows)
+    columns = [
+        group_column([row[0].group for row in rows]),
+        Column("subgroup", "Subgroup", [row[1].title for row in rows]),
+        Column("pair", "Pair", [" − ".join(titles(group, (pair.a, pair.b))) for group, _, pair in rows]),
+        column("difference", "Difference in MAE (D)", lambda pair: cell("mae", pair.difference, pair.interval)),
+        column("p_adjusted", "Adjusted p", lambda pair: p_text(pair.p_adjusted)),
+    ]
+    note = f"p is adjusted for every pair in every subgroup, and the interval is not. {_brackets(run)}"
+    return Table("Each formula against the first of each subgroup", columns, note, "table_subgroup_tests")
+
+
 def _titles(run: Comparison) -> dict[str, str]:
     return {result.formula: result.title for result in run.groups[0].results}
 
 
 def _brackets(run: Comparison) -> str:
-    return f"Brackets hold {level_text(run.settings.level)}s by patient."
+    return f"Brackets hold {level_text(run.settings.level)}s by {run.settings.cluster or 'patient'}."

@@ -2,14 +2,15 @@
 
 from collections.abc import Iterator
 
-from iolopt.cohort.screening import LIMIT_IN_SDS, SMALLEST_LIMIT
+from iolopt.eyes import DESCRIBING
 from iolopt.fitting.objectives import OBJECTIVES
-from iolopt.intake.ledger import FOLLOW_UP, GROSS_ERROR, LOW_ACUITY
+from iolopt.formulas import CLINIC
+from iolopt.jobs.compare.ranking import POWER
 from iolopt.jobs.compare.results import Comparison
-from iolopt.report.compare.manuscript import exclusion_counts
-from iolopt.report.compare.verdict import gross_errors, subgroup_findings, verdict
-from iolopt.report.compare.words import counted, listed, metric_words
-from iolopt.wording.phrases import level_text
+from iolopt.report.compare.verdict import gross_errors, margins, subgroup_findings, verdict
+from iolopt.report.compare.words import metric_words
+from iolopt.report.methods import PREDICTION_ERROR, choice_of_eyes, fixed_constants, software
+from iolopt.wording.phrases import counted, level_text, listed
 
 MEASURES = {"al": "axial length", "k": "corneal power (at the index 1.3375)", "acd": "anterior chamber depth"}
 ZEROED_BY = {
@@ -21,55 +22,63 @@ ZEROED_BY = {
 
 def methods_paragraph(run: Comparison) -> str:
     parts = [*_eyes(run), *_formulas(run), *_tests(run), *_subgroups(run), *_solvers(run)]
-    return " ".join([*parts, f"The analysis used iolopt {run.version} with the seed {run.settings.seed}."])
+    return " ".join([*parts, software(run)])
 
 
 def results_paragraphs(run: Comparison) -> list[str]:
     return [
-        " ".join(filter(None, [*verdict(group, run.settings), *subgroup_findings(group), gross_errors(group)]))
-        for group in run.groups
+        " ".join(
+            filter(
+                None,
+                [
+                    *verdict(group, run.settings),
+                    *margins(group, run.settings),
+                    *subgroup_findings(group),
+                    gross_errors(group),
+                ],
+            )
+        )
+        for group in run.views
     ]
 
 
 def _eyes(run: Comparison) -> Iterator[str]:
-    analysed = counted(sum(group.eyes for group in run.groups), "eye")
-    if counts := exclusion_counts(run):
-        causes = listed(f"{cause} ({count})" for cause, count in counts.items())
-        yield f"We analysed {analysed}, after leaving out {sum(counts.values())}, in this order: {causes}."
-    else:
-        yield f"We analysed {analysed}, and left none out."
-    if FOLLOW_UP in counts:
-        first, last = run.settings.follow_up_weeks
-        yield f"The refraction had to be made {first:g} to {last:g} weeks after surgery."
-    if LOW_ACUITY in counts:
-        yield f"The corrected decimal acuity had to be at least {run.settings.minimum_acuity:g}."
-    if GROSS_ERROR in counts:
+    yield from choice_of_eyes(run)
+    if (strata := len({(*fit.group.values(),) for fit in run.fits})) > 1:
         yield (
-            f"A gross error is an eye that every formula missed by more than {SMALLEST_LIMIT:g} D and "
-            f"{LIMIT_IN_SDS} robust SD."
+            f"Constants were fitted and errors were zeroed within each of {strata} groups, by "
+            f"{listed(run.fits[0].group)}. The errors of {counted(run.overall.eyes, 'eye')} were then pooled."
         )
-    if len(run.groups) > 1:
-        yield f"They were analysed in {len(run.groups)} separate groups, by {listed(run.groups[0].group)}."
-    if run.settings.pool:
-        yield f"Eyes were pooled whatever their {listed(run.settings.pool)}."
+    if cluster := run.settings.cluster:
+        yield f"Intervals and tests take each {cluster} as the unit, to speak beyond those in the study."
     if run.settings.compare.one_eye_per_patient:
         yield "One eye of each patient in a group was drawn at random."
-    elif any(group.patients < group.eyes for group in run.groups):
+    elif cluster:
+        return
+    elif any(group.patients < group.eyes for group in run.views):
         yield "Some patients gave both eyes, so intervals and tests take the patient as the unit."
     else:
         yield "No fellow eyes were identified, and eyes were taken to be independent."
 
 
 def _formulas(run: Comparison) -> Iterator[str]:
-    yield "The prediction error is the achieved minus the predicted spherical equivalent."
-    if fitted := dict.fromkeys(result.title for result in run.results if result.constants):
+    yield PREDICTION_ERROR
+    if fitted := dict.fromkeys(result.title for result in run.fits if result.constants):
         aim = OBJECTIVES[run.settings.objective].title
         yield f"The constants of {listed(fitted)} were optimised on these eyes for {aim}."
+        yield from fixed_constants(run)
+    if given := dict.fromkeys(result.title for result in run.fits if result.given):
+        yield f"The errors of {listed(given)} are also given with constants that were not fitted."
+    if any(result.formula == CLINIC and not result.outside and result.eyes for result in run.fits):
+        yield "The clinic's own formula was learned from all lenses, and only ever predicted patients it had not seen."
     if columns := dict.fromkeys(result.title for result in run.results if result.outside and result.metrics):
         yield f"The predictions of {listed(columns)} were taken from the data."
     for way, words in ZEROED_BY.items():
-        if zeroed := dict.fromkeys(row.title for row in run.results if row.zeroing and row.zeroing.by == way):
-            yield f"The mean error of {listed(zeroed)} was zeroed {words}."
+        if zeroed := [row for row in run.fits if row.zeroing and row.zeroing.by == way]:
+            names = dict.fromkeys(row.title for row in zeroed)
+            some = len(zeroed) < sum(row.title in names for row in run.fits if row.zeroing)
+            where = f", in {counted(len({(*row.group.values(),) for row in zeroed}), 'group')}" * some
+            yield f"The mean error of {listed(names)} was zeroed {words}{where}."
     if any(group.folds for group in run.groups):
         folds = listed(map(str, sorted({group.folds for group in run.groups if group.folds})), "or")
         yield (
@@ -84,7 +93,7 @@ def _formulas(run: Comparison) -> Iterator[str]:
 
 
 def _tests(run: Comparison) -> Iterator[str]:
-    ranked = [group for group in run.groups if group.ranking]
+    ranked = [group for group in run.views if group.ranking]
     if not ranked:
         return
     errors = listed(dict.fromkeys("out of fold" if group.folds else "on the whole set" for group in ranked), "or")
@@ -99,21 +108,32 @@ def _tests(run: Comparison) -> Iterator[str]:
         "errors were also compared by Friedman's test, followed by Wilcoxon's signed-rank tests with Bonferroni's "
         "adjustment."
     )
+    if any(group.folds for group in ranked):
+        yield "A formula was called worse only if it was also behind with constants from all the eyes."
+    if run.settings.compare.margin:
+        yield "A formula was non-inferior to another if the interval of their difference stayed within the margin."
+    if run.settings.compare.detect:
+        yield f"Sample sizes for {100 * POWER:g} % power were scaled from the width of each pair's interval."
     if any(group.with_gross_errors for group in ranked):
         yield "The ranking was repeated with the gross errors put back."
-    if untested := len(run.groups) - len(ranked):
+    if untested := sum(not group.ranking for group in run.groups):
         yield f"No tests were possible in {counted(untested, 'group')}."
 
 
 def _subgroups(run: Comparison) -> Iterator[str]:
-    subgroups = [subgroup for group in run.groups for subgroup in group.subgroups]
+    subgroups = [subgroup for group in run.views for subgroup in group.subgroups]
     if subgroups:
-        measures = listed(dict.fromkeys(MEASURES[subgroup.measure] for subgroup in subgroups))
+        measures = listed(
+            dict.fromkeys(
+                MEASURES.get(subgroup.measure) or DESCRIBING[subgroup.measure].label for subgroup in subgroups
+            )
+        )
         yield f"Errors were not zeroed again within subgroups of {measures}."
     if any(subgroup.pairs for subgroup in subgroups):
         yield (
-            f"Subgroups of at least {run.settings.compare.small_subgroup} eyes were tested on the ranking's metric, "
-            "with one adjustment across all of their pairs."
+            f"In subgroups of at least {run.settings.compare.small_subgroup} eyes, each formula's absolute errors were "
+            "compared with those of the first in the ranking's metric, by a paired t test with a jackknife standard "
+            "error. A single-step max-T adjustment allowed for every pair in every subgroup."
         )
 
 

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from iolopt.jobs.compare.results import Comparison, GroupComparison
-from iolopt.report.common import ERROR_SIGN, eye_columns, stacked
+from iolopt.report.common import ERROR_SIGN, as_read, eye_columns, stacked
 from iolopt.report.compare.manuscript import VIEWS
 from iolopt.report.compare.words import ALL_METRICS
 from iolopt.report.document import Column, Table
@@ -41,7 +41,8 @@ def _figure_rows(figures: Figures | None, *leading: Any) -> list[tuple[Any, ...]
 def _metrics(run: Comparison) -> Table:
     rows = [
         row
-        for result in run.results
+        for group in run.views
+        for result in group.results
         for view, (_, figures) in VIEWS.items()
         for row in _figure_rows(figures(result), group_title(result.group), result.title, view, result.eyes)
     ]
@@ -51,7 +52,7 @@ def _metrics(run: Comparison) -> Table:
 
 def _subgroups(run: Comparison) -> Table:
     rows = []
-    for group in run.groups:
+    for group in run.views:
         for subgroup in group.subgroups:
             leading = group_title(group.group), subgroup.title, subgroup.eyes, "yes" if subgroup.small else "no"
             for name, figures in subgroup.figures.items():
@@ -62,7 +63,7 @@ def _subgroups(run: Comparison) -> Table:
 
 def _pairs(run: Comparison) -> Table:
     rows = []
-    for group in run.groups:
+    for group in run.views:
         ranked, title = "out_of_fold" if group.folds else "zeroed", {row.formula: row.title for row in group.results}
         families = [("all", ranked, group.pairs), ("all", "as_is", group.pairs_as_is)]
         families += [(subgroup.title, ranked, subgroup.pairs) for subgroup in group.subgroups]
@@ -77,12 +78,15 @@ def _pairs(run: Comparison) -> Table:
 
 
 def _each_eye(run: Comparison) -> Table:
+    views = [view for view in VIEWS if view != "unfitted" or any(result.unfitted for result in run.results)]
+
     def columns(group: GroupComparison) -> Iterator[Column]:
         yield from eye_columns(group.compared, group.group)
         for name in ("al", "k", "acd", "seq"):
             yield Column(name, name, group.compared.measure(name).round(6), ".2f")
-        for result, view in product(group.results, VIEWS):
+        for result, view in product(group.results, views):
             errors, key = getattr(result.errors, view, None), f"{result.formula}_{view}"
             yield Column(key, key, np.full(group.eyes, np.nan) if errors is None else errors.round(6), "+.3f")
 
-    return Table("Each eye's errors", stacked([list(columns(group)) for group in run.groups]), ERROR_SIGN, "each_eye")
+    parts = [as_read(columns(group), group.compared) for group in run.groups]
+    return Table("Each eye's errors", stacked(parts), ERROR_SIGN, "each_eye")

@@ -7,9 +7,8 @@ from iolopt.fitting.solve import OPTIMUM_TOLERANCE
 from iolopt.jobs.compare.results import Comparison, SolverComparison, SolverResult
 from iolopt.jobs.compare.solvers import OBJECTIVE_TOLERANCE
 from iolopt.report.compare.numbers import Layout, table_of_rows
-from iolopt.report.compare.words import counted, listed
 from iolopt.report.document import Block, Column, Paragraph, Table, show
-from iolopt.wording.phrases import constants_text, formula_title, group_title
+from iolopt.wording.phrases import constants_text, counted, formula_title, group_title, listed
 
 TITLES = {"pso": "Particle swarm", "trf": "Trust region", "interior-point": "Interior point"}
 MOST_TABLES = 10

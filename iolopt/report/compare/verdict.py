@@ -3,11 +3,12 @@
 from collections.abc import Iterator
 
 from iolopt.audience import option
+from iolopt.jobs.compare.ranking import POWER
 from iolopt.jobs.compare.results import CompareResult, GroupComparison, Ranking
-from iolopt.report.compare.words import counted, listed, metric_words, number, span, titles, unit
+from iolopt.report.compare.words import metric_words, number, span, titles, unit
 from iolopt.settings import Settings
 from iolopt.stats.metric_intervals import SHARES
-from iolopt.wording.phrases import group_title, level_text
+from iolopt.wording.phrases import counted, group_title, level_text, listed
 
 
 def verdict(group: GroupComparison, settings: Settings) -> list[str]:
@@ -27,8 +28,28 @@ def verdict(group: GroupComparison, settings: Settings) -> list[str]:
 def subgroup_findings(group: GroupComparison) -> Iterator[str]:
     """For each subgroup in which some formula did worse."""
     for subgroup in group.subgroups:
-        if (ranking := subgroup.ranking) and len(best := [ranking.order[0], *ranking.tied]) < len(ranking.order):
-            yield f"For {subgroup.title} ({subgroup.eyes} eyes), the best was {listed(titles(group, best), 'or')}."
+        if (ranking := subgroup.ranking) and ranking.worse:
+            worse, first = listed(titles(group, ranking.worse)), group.result(ranking.order[0]).title
+            yield f"For {subgroup.title} ({subgroup.eyes} eyes), {worse} did worse than {first}."
+
+
+def margins(group: GroupComparison, settings: Settings) -> Iterator[str]:
+    """What the settings `margin` and `detect` ask."""
+    wanted, metric = settings.compare, settings.compare.rank_by
+    pairs = [pair for pair in group.pairs if pair.metric == metric]
+    if wanted.margin and group.ranking:
+        unshown = {name for pair in pairs for name in (pair.a, pair.b) if name not in (pair.non_inferior or ())}
+        shown = titles(group, [name for name in group.ranking.order if name not in unshown])
+        yield (
+            f"Non-inferior to every other formula, at a margin of {number(metric, wanted.margin)} {unit(metric)} in "
+            f"{metric_words(metric)}: {listed(shown) if shown else 'none is shown to be'}."
+        )
+    if wanted.detect and (needed := [pair.eyes_needed for pair in pairs if pair.eyes_needed]):
+        eyes = " to ".join(map(str, sorted({min(needed), max(needed)})))
+        yield (
+            f"To show a difference of {number(metric, wanted.detect)} {unit(metric)} in one chosen pair with "
+            f"{100 * POWER:g} % power, a study like this needs about {eyes} eyes{', by pair' * (len(needed) > 1)}."
+        )
 
 
 def why_unranked(group: GroupComparison) -> str:
@@ -100,10 +121,12 @@ def _conclusion(group: GroupComparison, ranking: Ranking, metric: str) -> str:
     if ranking.winner:
         beaten = listed(titles(group, others))
         return f"{leader.title} did best. It had {best}, and the tests set it apart from {beaten}."
-    worse = titles(group, [name for name in others if name not in ranking.tied])
+    worse = titles(group, ranking.worse)
+    unsure = titles(group, ranking.tied_below_worse)
+    why = f" The gap to {listed(unsure)} is larger than some of those, but less certain." if unsure else ""
     return (
         f"no single formula is clearly best. {leader.title} had {best}, but cannot be told apart from "
-        f"{listed(titles(group, ranking.tied), 'or')}." + (f" {listed(worse)} did worse." if worse else "")
+        f"{listed(titles(group, ranking.tied), 'or')}." + (f" {listed(worse)} did worse.{why}" if worse else "")
     )
 
 

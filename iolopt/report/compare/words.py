@@ -11,15 +11,6 @@ ALL_METRICS = (*METRICS, *SHARES)
 SPELLED_OUT = {"rms": "RMS error", "sd": "SD", "mae": "mean absolute error", "medae": "median absolute error"}
 
 
-def listed(words: Iterable[str], joiner: str = "and") -> str:
-    *first, last = words
-    return f"{', '.join(first)} {joiner} {last}" if first else last
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count} {noun}{'' if count == 1 else 's'}"
-
-
 def titles(group: GroupComparison, formulas: Iterable[str]) -> list[str]:
     return [group.result(formula).title for formula in formulas]
 

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from iolopt.elp.inputs import INPUTS
 from iolopt.elp.trial import Trial
 from iolopt.jobs.elp_ml.results import LearningResult
-from iolopt.report.common import ERROR_SIGN, eye_columns, metric_columns, repeated, stacked
+from iolopt.report.common import ERROR_SIGN, as_read, eye_columns, metric_columns, repeated, stacked
 from iolopt.report.document import Column, Table
 from iolopt.report.elp_ml.rows import ARM_TITLES, rows_of
 from iolopt.wording.phrases import formula_title
@@ -31,7 +31,7 @@ def each_eye(results: Sequence[LearningResult]) -> Table:
         for arm, title in ARM_TITLES.items():
             columns.append(Column(f"{arm}_position", f"{title} position", held.positions[arm].round(6), ".3f"))
             columns.append(Column(f"{arm}_error", f"{title} error", held.errors[arm].round(6), "+.3f"))
-        return columns
+        return as_read(columns, held.eyes)
 
     columns = stacked([part(result, result.trial) for result in results if result.trial])
     return Table("Each held-out eye", columns, f"Positions are in mm. {ERROR_SIGN}", "each_eye")

@@ -14,26 +14,23 @@ from iolopt.report.figures.figure import (
     dodged,
     forest,
     label,
-    largest,
     legend,
     line_style,
     rows_height,
     stacked_shares,
 )
 from iolopt.report.figures.swarm import swarm_figures
-from iolopt.wording.phrases import level_text
+from iolopt.wording.phrases import group_title, level_text
 
 
 def figures(run: Comparison) -> list[Figure]:
     drawn = swarm_figures(run.solvers, run.settings.objective)
-    ranked = [(group.group, (group, group.ranking.order)) for group in run.groups if group.ranking]
-    for title, (group, order) in largest(ranked):
-        results = [group.result(name) for name in order]
-        # In the order of the run, so that a formula has the same marks in every group.
-        listed = [result for result in group.results if result.formula in order]
-        drawn += [_absolute_errors(title, listed), _shares(title, results)]
-        if len(results) > 1 and group.pairs:
-            drawn.append(_differences(title, group, results, run))
+    group, title = run.overall.whole, group_title(run.overall.whole.group)
+    if group.ranking:
+        results = [group.result(name) for name in group.ranking.order]
+        # In the order of the run, so that a formula has the same marks in every figure.
+        listed = [result for result in group.results if result.formula in group.ranking.order]
+        drawn += [_absolute_errors(title, listed), _shares(title, results), _differences(title, group, results, run)]
         if group.subgroups:
             drawn.append(_subgroups(title, group, listed, run))
     return drawn
