@@ -157,10 +157,12 @@ class Eyes:
 
     def patient_codes(self) -> Ints:
         """Each eye's patient, numbered from 0 without gaps, in the order of their first eyes."""
-        _, first, codes = np.unique(self.patient, return_index=True, return_inverse=True)
-        is_first = np.zeros(len(self), dtype=np.intp)
-        is_first[first] = 1
-        return (is_first.cumsum() - 1)[first][codes]
+        positions, codes = np.arange(len(self)), self.patient - self.patient.min(initial=0)
+        if codes.max(initial=0) > 4 * len(self):
+            codes = np.unique(codes, return_inverse=True)[1]
+        first = np.full(codes.max(initial=0) + 1, len(self))
+        np.minimum.at(first, codes, positions)
+        return (np.cumsum(first[codes] == positions) - 1)[first[codes]]
 
     def unit_codes(self, cluster: str | None) -> Ints:
         """The units that are taken to be independent: patients, or else the values of the label `cluster`."""

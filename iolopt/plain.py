@@ -7,6 +7,7 @@ from math import isfinite
 from typing import Any
 
 from iolopt.findings import Finding
+from iolopt.in_parts import InParts
 
 # Marks a field for the tables, the figures and Python users, which stays out of report.json.
 DETAIL = {"detail": True}
@@ -20,7 +21,7 @@ def plain(value: Any) -> Any:
         return value
     if isinstance(value, float):
         return float(value) if isfinite(value) else None
-    if isinstance(value, list | tuple):
+    if isinstance(value, list | tuple | InParts):
         return list(map(plain, value))
     if isinstance(value, dict):
         return {str(key): plain(item) for key, item in value.items()}

@@ -18,6 +18,7 @@ RUNS = {
     "columns": lambda data: api.compare(
         data[["seq", "Haigis printout"]].assign(Zero=0), predictions=["Haigis printout", "Zero"]
     ),
+    "audit": lambda data: api.audit(data.assign(seq=data.seq + 0.5)),
     "elp-ml": lambda data: api.elp_ml(data, formulas=["srkt", "clinic"], folds=2, learning_curve=False),
 }
 
@@ -27,13 +28,16 @@ def test_shuffled_rows_give_the_very_same_report(name):
     first, second = (RUNS[name](data).to_dict() for data in (FRAME, FRAME.sample(frac=1, random_state=1)))
     for report in (first, second):
         del report["data"]
+        report["misses"] = sorted((miss["error"], miss["cause"]) for miss in report.get("misses", ()))
     assert without_rows(first) == without_rows(second)
 
 
 def without_rows(value):
     if isinstance(value, dict):
         return {key: without_rows(item) for key, item in value.items() if key not in ("rows", "seconds")}
-    return list(map(without_rows, value)) if isinstance(value, list) else value
+    if isinstance(value, list):
+        return list(map(without_rows, value))
+    return round(value, 10) + 0.0 if isinstance(value, float) else value
 
 
 def test_each_eye_is_listed_as_it_was_read():

@@ -20,7 +20,7 @@ from iolopt.fitting.uncertainty import Uncertainty, uncertainty
 from iolopt.formulas.formula import Formula
 from iolopt.settings import Settings
 
-FEWEST_EYES = 20
+FEWEST_EYES, FEWEST_CLUSTERS = 20, 5
 LOW_POWER = 5.0
 
 Intervals = dict[str, tuple[float, float]]
@@ -67,6 +67,10 @@ class Fit(Generic[AnyFormula]):
     def units(self) -> Ints:
         return self.eyes.unit_codes(self.cluster) if self.cluster else self.patient
 
+    @property
+    def too_few_clusters(self) -> bool:
+        return self.cluster is not None and self.units.max(initial=0) + 1 < FEWEST_CLUSTERS
+
     def _uncertainty(self, units: Ints) -> Uncertainty | None:
         spread = uncertainty(self.problem, self.solution.constants, units, self.seed) if self.solution else None
         return spread if spread and np.isfinite(spread.covariance).all() else None
@@ -74,7 +78,7 @@ class Fit(Generic[AnyFormula]):
     def intervals(self, level: float) -> Intervals | None:
         """With a `cluster` they speak of other centres or surgeons too. The advice is always for these."""
         spread = self._uncertainty(self.units) if self.cluster else self.uncertainty
-        if self.solution is None or spread is None:
+        if self.solution is None or spread is None or self.too_few_clusters:
             return None
         constants, half_widths = self.solution.constants, spread.half_widths(level)
         ends = zip((constants - half_widths).tolist(), (constants + half_widths).tolist(), strict=True)

@@ -9,7 +9,7 @@ import typer
 
 from iolopt.audience import command_line
 from iolopt.cli.help import SectionedCommand
-from iolopt.cli.job import tell
+from iolopt.cli.system import prepare_streams, tell
 from iolopt.errors import InputError
 from iolopt.jobs import JOBS
 from iolopt.version import __version__
@@ -48,12 +48,10 @@ def main() -> None:
     os.environ.update(OPENBLAS_NUM_THREADS="1", MKL_NUM_THREADS="1", VECLIB_MAXIMUM_THREADS="1")
     # A run makes millions of small objects and next to no cycles, so looking for them often only costs time.
     gc.set_threshold(100_000)
-    for stream in (sys.stdout, sys.stderr):
-        if hasattr(stream, "reconfigure"):
-            stream.reconfigure(errors="backslashreplace")
+    prepare_streams()
     try:
         with command_line():
-            app(prog_name="iolopt")
+            app(prog_name="iolopt", windows_expand_args=False)
     except InputError as error:
         _fail(str(error), 2)
     except OSError as error:

@@ -3,9 +3,10 @@
 import inspect
 import sys
 from collections.abc import Callable
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack
 from dataclasses import dataclass, field, replace
 from functools import wraps
+from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -14,11 +15,13 @@ from typer import Argument, Exit, Option
 from iolopt.cli.options import Overrides, alarms
 from iolopt.cli.progress_bar import progress_bar
 from iolopt.cli.reading import reading
+from iolopt.cli.system import expanded, tell, unless_the_reader_has_gone
 from iolopt.errors import InputError
 from iolopt.report.formats import LATEST, check_formats
 
 if TYPE_CHECKING:
     from iolopt.jobs.report import Alarm, Report
+    from iolopt.report.document import Document
 
 ALARM_STATUS = 3
 DEFAULT_CONFIG = Path("iolopt.yaml")
@@ -54,10 +57,7 @@ class Invocation:
     def __post_init__(self) -> None:
         if self.out and not next(path for path in (self.out, *self.out.absolute().parents) if path.exists()).is_dir():
             raise InputError(f"--out {self.out} is a file, or lies under one. Give a folder.")
-        if self.out and LATEST.is_symlink() and self.out.absolute() == LATEST.absolute():
-            raise InputError(
-                "results/latest is a link to an earlier run, which --out would replace. Choose another folder."
-            )
+        object.__setattr__(self, "data", expanded(self.data))
         check_formats(self.formats or ())
         if self.config is None and DEFAULT_CONFIG.exists():
             object.__setattr__(self, "config", DEFAULT_CONFIG)
@@ -65,51 +65,57 @@ class Invocation:
                 tell(f"Settings: {DEFAULT_CONFIG}")
 
     def show(self, report: "Report", files_by_default: bool = True) -> None:
-        from iolopt.report.json_report import report_json
-
         self.running.close()
         report = replace(report, configuration=str(self.config) if self.config else None)
         if report.settings.alarms.fail_on:
             from iolopt.jobs.alarms import with_alarms
 
             report = with_alarms(report, (self.out or LATEST) / "report.json")
-        if self.out or not self.json:
-            self._write_and_print(report, write=files_by_default or self.out is not None)
-        if self.json:
-            print(report_json(report))
-        for alarm in report.alarms:
-            tell(_announced(alarm))
+        write = self.out is not None or (files_by_default and not self.json)
+        document = self._document(report) if write or not self.json else None
+        with unless_the_reader_has_gone(sys.stdout):
+            self._print(report, document)
+        try:
+            if document and write:
+                self._write(report, document)
+        finally:
+            for alarm in report.alarms:
+                tell(_announced(alarm))
         if report.alarms:
             raise Exit(ALARM_STATUS)
 
-    def _write_and_print(self, report: "Report", write: bool) -> None:
-        from iolopt.report.document import Paragraph
-        from iolopt.report.folder import document_of, write_run
-        from iolopt.report.terminal import print_blocks
+    def _document(self, report: "Report") -> "Document":
+        from iolopt.report.folder import check_destination, document_of
 
         document = document_of(report)
+        check_destination(report, document, self.out, self.formats or ())
+        return document
+
+    def _print(self, report: "Report", document: "Document | None") -> None:
+        if self.json:
+            from iolopt.report.json_report import report_json
+
+            sys.stdout.writelines(chain(report_json(report), "\n"))
+        elif document and (blocks := document.quiet if self.quiet else document.answer):
+            from iolopt.report.terminal import print_blocks
+
+            print_blocks(blocks)
+
+    def _write(self, report: "Report", document: "Document") -> None:
+        from iolopt.report.document import Paragraph
+        from iolopt.report.folder import make_latest, write_run
+
         # The files give the alarms first; the terminal gives them last, on standard error.
         notices = [Paragraph(_announced(alarm), attention=True) for alarm in report.alarms]
-        filed = replace(document, answer=[*notices, *document.answer])
-        folder = write_run(report, filed, self.out, self.formats or ()) if write else None
-        if self.json:
-            return
-        # A reader that has gone, as `head` does, must not hide an alarm's status.
-        with suppress(BrokenPipeError, SystemExit):
-            print_blocks(document.quiet if self.quiet else document.answer)
-        if folder and not self.quiet:
+        folder = write_run(report, replace(document, answer=[*notices, *document.answer]), self.out, self.formats or ())
+        if trouble := None if self.out else make_latest(report, folder):
+            tell(trouble)
+        elif not (self.quiet or self.json):
             tell(f"Files: {folder}")
 
 
 def _announced(alarm: "Alarm") -> str:
     return f"Alarm ({alarm.name}): {alarm.message}"
-
-
-def tell(message: str) -> None:
-    """Print a message, which may hold a user's text, on standard error."""
-    from iolopt.report.document import printable
-
-    print("\n".join(map(printable, message.split("\n"))), file=sys.stderr)
 
 
 def job_command(

@@ -73,15 +73,16 @@ class Trial:
 
 def run_trials(trainer: Trainer, eyes: Eyes, splits: Splits, settings: ElpSettings, label: str) -> list[Trial]:
     """One for each of the trainer's formulas."""
-    by_fold = {fold: trainer.train(eyes.take(splits.training(fold))) for fold in track(label, splits.folds)}
+    sets = [splits.training(fold) for fold in splits.folds] + [splits.kept] * bool(splits.kept.all())
+    trained = trainer.train_each([eyes.take(own) for own in sets], label)
     # After a single split, the model to save is the one that was tested.
-    saved = trainer.train(eyes) if splits.kept.all() else by_fold[0]
+    by_fold, saved = dict(zip(splits.folds, trained, strict=False)), trained[-1]
     trials = []
     for index in track(f"{label}: checks", range(len(saved))):
         model = saved[index]
         able = eyes.has(model.formula.needs)
         held, own = able & splits.scored, eyes.take(able & splits.kept)
-        models = {fold: trained[index] for fold, trained in by_fold.items()}
+        models = {fold: own[index] for fold, own in by_fold.items()}
         folded = Folded(eyes.take(held), splits.fold[held], models, settings.score_fallback)
         training = Folded(own, np.zeros(len(own), dtype=np.intp), {0: model}, within_spans=False).outcomes()
         curve = _curve(trainer, model.formula, eyes, splits, folded) if settings.learning_curve else []

@@ -12,7 +12,6 @@ from iolopt.formulas.model import Model
 
 # What a dioptre of centre costs where the bounds keep it from zero. No loss can gain as much.
 CENTRE_PENALTY = 10.0
-CENTRE_TOLERANCE = 1e-10
 BOUND_TOLERANCE = 1e-4
 RANK_TOLERANCE = 1e-11
 
@@ -27,6 +26,7 @@ class Problem:
     lower: Floats
     upper: Floats
     objective: Objective = OBJECTIVES["rms"]
+    centre_tolerance: float = 1e-10  # D
 
     def take(self, index: Index) -> "Problem":
         return replace(self, model=self.model.take(index), observed=self.observed[index])
@@ -116,7 +116,7 @@ class Problem:
         for _ in range(30):
             before = candidates[:, column].copy()
             after = np.clip(before + np.nan_to_num(centre) / slope, self.lower[column], self.upper[column])
-            moving = np.abs((after - before) * typical_slope) > CENTRE_TOLERANCE
+            moving = np.abs((after - before) * typical_slope) > self.centre_tolerance
             if not moving.any():
                 break
             candidates[moving, column] = after[moving]

@@ -47,22 +47,22 @@ class Refits(NamedTuple):
 class Refitter:
     """For very many refits: the expansion about the full fit where that is sound, and exact ones elsewhere."""
 
-    def __init__(self, problem: Problem, constants: Floats, rng: np.random.Generator) -> None:
-        self.problem, self.constants, self.rng = problem, constants, rng
+    def __init__(self, problem: Problem, constants: Floats) -> None:
+        self.problem, self.constants = problem, constants
         expandable = problem.objective.smooth and isinstance(problem.model, LensModel)
         self.expansion = Expansion(problem, constants) if expandable else None
 
-    def refit(self, counts: Floats | None, observed: Floats | None) -> Refits:
+    def refit(self, counts: Floats | None, observed: Floats | None, rng: np.random.Generator) -> Refits:
         """Give either `counts` or `observed`."""
         if self.expansion is None:
-            return Refits(*refit(self.problem, self.constants, self.rng, counts, observed), self.problem.errors)
+            return Refits(*refit(self.problem, self.constants, rng, counts, observed), self.problem.errors)
         with np.errstate(all="ignore"):
             constants, sound = self.expansion.refit(counts, observed)
         if sound.all():
             return Refits(constants, sound, self.expansion.errors)
         rest = ~sound
         counts, observed = (None if rows is None else rows[rest] for rows in (counts, observed))
-        constants[rest], sound[rest] = refit(self.problem, self.constants, self.rng, counts, observed)
+        constants[rest], sound[rest] = refit(self.problem, self.constants, rng, counts, observed)
         return Refits(constants, sound, self.problem.errors)
 
 

@@ -45,9 +45,7 @@ class Optics:
 
     def slope(self, position: Floats) -> Floats:
         """Dioptres of refraction per mm of position."""
-        (n0, n1, n2), (d0, d1, d2) = self._quadratics
-        wronskian = (n1 * d0 - n0 * d1, 2 * (n2 * d0 - n0 * d2), n2 * d1 - n1 * d2)
-        return _evaluate(wronskian, position) / _evaluate((d0, d1, d2), position) ** 2
+        return _evaluate(self._wronskian, position) / _evaluate(self._quadratics[1], position) ** 2
 
     def power_for(self, position: Floats, refraction: Floats) -> Floats:
         """The implant power that gives this refraction."""
@@ -65,6 +63,11 @@ class Optics:
 
     def _vergence_for(self, refraction: Floats) -> Floats:
         return (self.d * refraction - self.b) / (self.a - self.c * refraction)
+
+    @cached_property
+    def _wronskian(self) -> tuple[Floats, ...]:
+        (n0, n1, n2), (d0, d1, d2) = self._quadratics
+        return n1 * d0 - n0 * d1, 2 * (n2 * d0 - n0 * d2), n2 * d1 - n1 * d2
 
     @cached_property
     def _quadratics(self) -> tuple[tuple[Floats, ...], tuple[Floats, ...]]:

@@ -4,6 +4,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import fields, replace
 from typing import Any
 
+import numpy as np
+
 from iolopt.audience import on_command_line, option
 from iolopt.cohort.load import SURGERY, Cohort, load_cohort
 from iolopt.errors import InputError
@@ -92,6 +94,11 @@ def fitting_cohort(
 ) -> Cohort[Formula]:
     """With the formulas that the objective can be used for. The others get a note."""
     cohort = load_cohort(data, settings, own, needs)
+    if settings.cluster and (blank := np.count_nonzero(cohort.eyes.labels[settings.cluster] == "")):
+        raise InputError(
+            f"{option('cluster', settings.cluster)} needs a value for every eye, and {blank} have none. "
+            "Fill them in, or remove those rows."
+        )
     unserved = [_unserved(formula, settings) for formula in cohort.formulas]
     if unserved and unserved[0] and all(unserved) and not settings.compare.only_predictions:
         raise InputError(f"{needs_triplet(unserved[0])} Use {option('objective', 'mean')}, or add ACD for Haigis.")

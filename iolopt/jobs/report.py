@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from iolopt.calibration.calibration import Calibration
 from iolopt.findings import Finding, Note
+from iolopt.in_parts import InParts
 from iolopt.intake.ledger import Ledger
 from iolopt.plain import DETAIL, plain
 from iolopt.settings import Settings
@@ -60,7 +61,9 @@ class Report:
 
     def __repr__(self) -> str:
         lists = {own.name: getattr(self, own.name) for own in fields(self) if own.metadata != DETAIL}
-        sizes = [f"{name}: {len(items)}" for name, items in lists.items() if isinstance(items, list) and items]
+        sizes = [
+            f"{name}: {len(items)}" for name, items in lists.items() if isinstance(items, list | InParts) and items
+        ]
         return f"<{type(self).__name__} of {self.data.used} eyes; {', '.join(sizes)}>"
 
     def __post_init__(self) -> None:

@@ -1,6 +1,9 @@
 """A synthetic cohort as a file that a clinic might have."""
 
 import csv
+import io
+from contextlib import ExitStack
+from itertools import chain
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -12,6 +15,7 @@ from iolopt.errors import InputError
 from iolopt.eyes import Eyes
 from iolopt.simulation import Clinic
 from iolopt.simulation.year import clinic_year
+from iolopt.whole_file import whole_file
 
 MOST_EYES = {".csv": 5_000_000, ".xlsx": 1_000_000}
 COHORT_EYES, CLINIC_EYES = 888, 1250
@@ -41,8 +45,9 @@ def sample(
     tables = clinic_exports(clinic_year(eyes, seed), seed) if clinic else [sheet_columns(Clinic().simulate(eyes, seed))]
     try:
         files[0].parent.mkdir(parents=True, exist_ok=True)
-        for file, columns in zip(files, tables, strict=True):
-            write_columns(file, columns)
+        with ExitStack() as written:
+            for file, columns in zip(files, tables, strict=True):
+                write_columns(written.enter_context(whole_file(file)), columns)
     except OSError as error:
         raise InputError(f"Cannot write {path}: {error.strerror}. Choose another place.") from None
     return path
@@ -116,16 +121,21 @@ def write_columns(path: Path, columns: dict[str, list[Any]]) -> None:
             writer.writerow(columns)
             writer.writerows(rows)
         return
-    from openpyxl import Workbook
+    from xlsxwriter import Workbook
 
-    with path.open("wb") as file:
-        workbook = Workbook(write_only=True)
-        sheet = workbook.create_sheet("Synthetic eyes")
-        sheet.freeze_panes = "A2"
-        for letter in "ABCDEF":
-            sheet.column_dimensions[letter].width = 13
-        sheet.append(list(columns))
-        for row in rows:
-            sheet.append(row)
-        workbook.create_sheet("About").append([ABOUT])
-        workbook.save(file)
+    # Row by row, so that a million eyes need no memory. Its scratch files stay with ours.
+    options = {
+        "constant_memory": True,
+        "tmpdir": str(path.parent),
+        "default_date_format": "yyyy-mm-dd",
+        "nan_inf_to_errors": True,
+    }
+    content = io.BytesIO()
+    with Workbook(content, options) as workbook:
+        sheet = workbook.add_worksheet("Synthetic eyes")
+        sheet.freeze_panes(1, 0)
+        sheet.set_column("A:F", 13)
+        for number, row in enumerate(chain([list(columns)], rows)):
+            sheet.write_row(number, 0, row)
+        workbook.add_worksheet("About").write(0, 0, ABOUT)
+    path.write_bytes(content.getbuffer())

@@ -89,6 +89,7 @@ def _methods(run: Bootstrap) -> str:
             "the percentiles of the refits, expanded as a t interval is beside a z interval. A constant's was no "
             f"narrower than the jackknife's{'' if settings.cluster else f' below {FEWEST_FOR_PERCENTILES} eyes'}"
         )
+    undone = sum(not result.bootstrap for result in run.results)
     failed = sum(result.bootstrap.failed for result in run.results if result.bootstrap)
     parts = [
         *choice_of_eyes(run),
@@ -98,6 +99,7 @@ def _methods(run: Bootstrap) -> str:
         f"They were refitted to {settings.bootstrap.resamples} bootstrap samples, made by {drawn}.",
         f"{level_text(settings.level)}s are {ends}.",
         *([f"We left out {counted(failed, 'refit')} that failed."] if failed else []),
+        *([f"Too few units left {counted(undone, 'fit')} without any resample."] if undone else []),
         software(run),
     ]
     return " ".join(parts)

@@ -8,7 +8,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from iolopt.jobs.report import Report
 from iolopt.report.document import Block, Document, Table, printable
 from iolopt.report.figures.figure import Figure
-from iolopt.report.figures.svg import svg
+from iolopt.report.figures.svg import svgs
 from iolopt.report.provenance import DISCLAIMER, provenance_table
 
 MOST_ROWS = 300
@@ -26,7 +26,10 @@ def page(report: Report, document: Document, figures: Sequence[Figure]) -> str:
             document=document,
             files=", ".join(names) if len(names) <= MOST_FILES_NAMED else f"{len(names)} files",
             # As images, the drawings cannot clash on element ids or act on the page.
-            figures=[(figure.caption, b64encode(svg(figure).encode()).decode()) for figure in figures],
+            figures=[
+                (one.caption, b64encode(text.encode()).decode())
+                for one, text in zip(figures, svgs(figures), strict=True)
+            ],
             provenance=provenance_table(report),
             disclaimer=DISCLAIMER,
         )

@@ -1,22 +1,25 @@
 """The document of `predict`."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
-from itertools import groupby
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from itertools import chain, groupby, islice
+from typing import Any
 
 from iolopt.findings import Note
 from iolopt.findings.jobs import OutsideRange
 from iolopt.formulas import CLINIC
+from iolopt.in_parts import Mapped
 from iolopt.intake.ledger import BY_REQUEST, OUTSIDE_DATES, REPEATED, Ledger
 from iolopt.jobs.predict import Predictions
 from iolopt.jobs.predict.results import ConstantsUsed, Lens, Prediction
-from iolopt.report.common import formula_column, group_column, interval_text, remarks
+from iolopt.report.common import interval_text, remarks
 from iolopt.report.document import Block, Column, Document, Paragraph, Section, Table, columns_of, show
 from iolopt.report.elp_ml.rows import ARM_TITLES
 from iolopt.wording.phrases import constants_text, formula_title, group_title, level_text, listed
 
 # More eyes than this get one line each, and the page has the first of them in full.
-EYES_IN_FULL, EYES_ON_PAGE = 10, 100
+EYES_IN_FULL, EYES_ON_PAGE, EYES_IN_BRIEF = 10, 100, 5000
 FLAGS_IN_BRIEF = 10
 UNREMARKABLE = (BY_REQUEST, OUTSIDE_DATES, REPEATED)
 
@@ -24,19 +27,42 @@ UNREMARKABLE = (BY_REQUEST, OUTSIDE_DATES, REPEATED)
 Plan = list[Prediction]
 
 
+@dataclass
+class LeadCount:
+    """Of the predictions to follow, which may be too many to hold."""
+
+    eyes: int = 0
+    refined: int = 0
+    flagged: int = 0
+    first_flagged: list[Prediction] = field(default_factory=list)
+
+    @classmethod
+    def of(cls, leads: Iterable[Prediction]) -> "LeadCount":
+        tally = cls()
+        for lead in leads:
+            tally.eyes += 1
+            tally.refined += lead.first_eye is not None
+            tally.flagged += _flagged(lead)
+            if _flagged(lead) and tally.flagged <= FLAGS_IN_BRIEF:
+                tally.first_flagged.append(lead)
+        return tally
+
+
 def document(run: Predictions) -> Document:
     by_eye = groupby(run.predictions, lambda eye: (eye.file, eye.sheet, eye.row, eye.side))
-    plans = [sorted(own, key=lambda eye: not eye.follow) for _, own in by_eye]
+    every = (sorted(own, key=lambda eye: not eye.follow) for _, own in by_eye)
+    plans = list(islice(every, EYES_IN_BRIEF))
+    tally = LeadCount.of(plan[0] for plan in chain(plans, every))
     in_full = [block for plan in plans[:EYES_ON_PAGE] for block in _plan(plan, run.settings.level)]
     few = len(plans) <= EYES_IN_FULL
     earlier = remarks(((entry.group, entry.formula, entry.flags) for entry in run.constants), attention=True)
     return Document(
         "Predictions for new eyes",
         answer=[
-            *(in_full if few else _brief(plans, run.settings.level)),
+            *(in_full if few else _brief(plans, tally, run.settings.level)),
             *_refusals(run.data),
             *(Paragraph(f"From the earlier run. {remark.text}", attention=True) for remark in earlier),
-            *_sources(run),
+            *_sources(run, tally.refined),
         ],
         sections=[] if few else [Section("Each eye in full", in_full)],
         data=[_whole(run.predictions)],
@@ -106,7 +132,7 @@ def _answer_columns(predictions: Sequence[Prediction], level: float) -> list[Col
     return [own for own in columns if any(value is not None for value in own.values)]
 
 
-def _brief(plans: Sequence[Plan], level: float) -> list[Block]:
+def _brief(plans: Sequence[Plan], tally: LeadCount, level: float) -> list[Block]:
     leads = [plan[0] for plan in plans]
     column = columns_of(leads)
     places = [column("file", "File", lambda eye: eye.file), column("sheet", "Sheet", lambda eye: eye.sheet)]
@@ -118,11 +144,11 @@ def _brief(plans: Sequence[Plan], level: float) -> list[Block]:
         *_answer_columns(leads, level),
     ]
     note = "In dioptres; ! marks a flagged eye. predictions.csv has every formula."
-    flagged = [lead for lead in leads if _flagged(lead)]
-    blocks: list[Block] = [Table("Each eye by the formula to follow", columns, note, cards=True)]
-    blocks += [Paragraph(f"{_place(eye)}: {' '.join(eye.flags)}", attention=True) for eye in flagged[:FLAGS_IN_BRIEF]]
-    if len(flagged) > FLAGS_IN_BRIEF:
-        more = f"{len(flagged) - FLAGS_IN_BRIEF} more eyes are flagged in predictions.csv."
+    which = "Each eye" if tally.eyes == len(leads) else f"The first {len(leads):,} of {tally.eyes:,} eyes"
+    blocks: list[Block] = [Table(f"{which} by the formula to follow", columns, note, cards=True)]
+    blocks += [Paragraph(f"{_place(eye)}: {' '.join(eye.flags)}", attention=True) for eye in tally.first_flagged]
+    if tally.flagged > FLAGS_IN_BRIEF:
+        more = f"{tally.flagged - FLAGS_IN_BRIEF} more eyes are flagged in predictions.csv."
         blocks.append(Paragraph(more, attention=True))
     return blocks
 
@@ -148,13 +174,12 @@ def _place(eye: Prediction) -> str:
     return ", ".join(filter(None, (eye.file, eye.sheet, f"row {eye.row}", eye.side)))
 
 
-def _sources(run: Predictions) -> Iterator[Paragraph]:
+def _sources(run: Predictions, refined: int) -> Iterator[Paragraph]:
     for _, own in groupby(run.constants, lambda entry: entry.group):
         entries = list(own)
         yield Paragraph(f"{group_title(entries[0].group)}. {' '.join(map(_used, entries))}")
     yield from remarks(((entry.group, entry.formula, entry.notes) for entry in run.constants), attention=False)
     if run.past:
-        refined = sum(eye.follow and eye.first_eye is not None for eye in run.predictions)
         yield Paragraph(f"Past eyes used: {run.past.used} of {run.past.rows}. Refined by a first eye: {refined}.")
         yield from (Paragraph(f"In the past eyes: {warning}", attention=True) for warning in run.past.warnings)
 
@@ -180,14 +205,20 @@ def _refusals(ledger: Ledger) -> list[Paragraph]:
 
 
 def _whole(predictions: Sequence[Prediction]) -> Table:
-    column = columns_of(predictions)
+    def columns_from(rows: Sequence[Any]) -> Callable[..., Column]:
+        return lambda key, label, get, style=None: Column(key, label, Mapped(get, rows), style)
+
+    def lenses(rank: int) -> Mapped:
+        return Mapped(lambda eye: eye.lenses[rank] if eye.lenses else None, predictions)
+
+    column = columns_from(predictions)
     columns = [
         column("file", "File", lambda eye: eye.file),
         column("sheet", "Sheet", lambda eye: eye.sheet),
         column("row", "Row", lambda eye: eye.row, "d"),
         column("side", "Side", lambda eye: eye.side),
-        group_column([eye.group for eye in predictions]),
-        formula_column([eye.formula for eye in predictions]),
+        column("group", "Group", lambda eye: group_title(eye.group)),
+        column("formula", "Formula", lambda eye: formula_title(eye.formula)),
         column("arm", "Arm", lambda eye: eye.arm),
         column("implanted", "Lens", lambda eye: eye.implanted, ".2f"),
         column("seq", "SEQ", lambda eye: eye.seq, "+.2f"),
@@ -195,12 +226,12 @@ def _whole(predictions: Sequence[Prediction]) -> Table:
         column("iol_power", "Exact", lambda eye: eye.iol_power, ".2f"),
     ]
     for index, rank in enumerate(("nearest", "next")):
-        lens = columns_of(eye.lenses[index] if eye.lenses else None for eye in predictions)
+        lens = columns_from(lenses(index))
         columns += [
             lens(f"{rank}_lens", f"{rank.title()} lens", lambda lens: lens and lens.iol_power, ".1f"),
             lens(f"{rank}_lens_seq", "Its refraction", lambda lens: lens and lens.seq, "+.2f"),
         ]
-    plain = columns_of(eye.unrefined for eye in predictions)
+    plain = columns_from(Mapped(lambda eye: eye.unrefined, predictions))
     columns += [
         column("flags", "Flags", lambda eye: " ".join(eye.flags)),
         column("follow", "To follow", lambda eye: "yes" if eye.follow else "no"),

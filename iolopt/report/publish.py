@@ -7,14 +7,12 @@ import hashlib
 import json
 import os
 import shutil
-import tempfile
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from datetime import datetime
 from pathlib import Path
-
-from filelock import FileLock
+from secrets import token_hex
 
 from iolopt.errors import InputError
 from iolopt.intake.files.folders import MANIFEST
@@ -34,10 +32,10 @@ def publish(write: Writer, folder: Path) -> None:
     home = folder if folder.is_dir() else folder.parent
     home.mkdir(parents=True, exist_ok=True)
     _remove_abandoned(home)
-    with tempfile.TemporaryDirectory(dir=home, prefix=STAGING) as staging:
-        # The temporary folder itself is private, and the results must not inherit that.
-        new = Path(staging, "run")
-        new.mkdir()
+    # A temporary folder of the system's would be private to its owner, and on Windows its files would stay so.
+    new = home / f"{STAGING}{token_hex(8)}"
+    new.mkdir()
+    try:
         write(new)
         _seal(new)
         if not folder.exists():
@@ -48,13 +46,19 @@ def publish(write: Writer, folder: Path) -> None:
                 if not folder.is_dir():  # else another run has just made it
                     raise
         if not (folder / LOCK).exists():  # a refusal should not even leave the lock behind
-            _check_nothing_foreign(new, folder)
+            check_nothing_foreign(written_before(new), folder)
+        from filelock import FileLock
+
         with FileLock(folder / LOCK):
             _replace(new, folder)
+    finally:
+        shutil.rmtree(new, ignore_errors=True)
 
 
 def point_to(folder: Path, link: Path) -> None:
     """Make `link` show the run in its sibling `folder`: as a symbolic link, or else as a copy."""
+    if link.is_file() or (link.is_symlink() and len(link.readlink().parts) > 1):
+        raise InputError(f"{link} was not written by iolopt.")
     pending = link.with_name(f".{folder.name}")
     try:
         pending.symlink_to(folder.name, target_is_directory=True)
@@ -65,7 +69,7 @@ def point_to(folder: Path, link: Path) -> None:
                 stale.unlink()
 
         def copy(new: Path) -> None:
-            for name in _manifest(folder):
+            for name in written_before(folder):
                 shutil.copyfile(folder / name, new / name)
 
         publish(copy, link)
@@ -81,8 +85,8 @@ def _seal(new: Path) -> None:
 
 def _replace(new: Path, folder: Path) -> None:
     _undo_unfinished(folder)
-    earlier, incoming, old = _manifest(folder), _manifest(new), folder / REPLACED
-    _check_nothing_foreign(new, folder)
+    earlier, incoming, old = written_before(folder), written_before(new), folder / REPLACED
+    check_nothing_foreign(incoming, folder)
     try:
         old.mkdir()
         (new / MANIFEST).replace(old / MANIFEST)
@@ -93,14 +97,16 @@ def _replace(new: Path, folder: Path) -> None:
             (new / name).replace(folder / name)
         for path in old.iterdir():
             if path.name in earlier and _checksum(path) != earlier[path.name]:
-                path.replace(folder / f"{path.stem}-edited-{datetime.now():%Y-%m-%d-%H%M%S}{path.suffix}")
+                path.replace(
+                    folder / f"{path.stem}-edited-{datetime.now():%Y-%m-%d-%H%M%S}-{token_hex(3)}{path.suffix}"
+                )
         (old / MANIFEST).replace(folder / MANIFEST)
     finally:
         _undo_unfinished(folder)
 
 
-def _check_nothing_foreign(new: Path, folder: Path) -> None:
-    for name in _manifest(new).keys() - _manifest(folder).keys():
+def check_nothing_foreign(names: Iterable[str], folder: Path) -> None:
+    for name in set(names) - written_before(folder).keys():
         if os.path.lexists(folder / name):
             raise InputError(
                 f"{folder / name} was not written by iolopt, and would be replaced. Choose another folder."
@@ -111,8 +117,8 @@ def _undo_unfinished(folder: Path) -> None:
     """A replacement is unfinished for as long as its manifest waits among the replaced files."""
     old = folder / REPLACED
     if (old / MANIFEST).exists():
-        earlier = _manifest(folder)
-        for name, checksum in _manifest(old).items():
+        earlier = written_before(folder)
+        for name, checksum in written_before(old).items():
             if name not in earlier and (folder / name).is_file() and _checksum(folder / name) == checksum:
                 (folder / name).unlink()
         for name in sorted(earlier, key=lambda name: name == KEYSTONE):
@@ -129,11 +135,11 @@ def _remove_abandoned(home: Path) -> None:
                 shutil.rmtree(staging)
 
 
-def _manifest(folder: Path) -> dict[str, str]:
+def written_before(folder: Path) -> dict[str, str]:
     """A missing or damaged manifest claims no file."""
     try:
         listed = dict(json.loads((folder / MANIFEST).read_bytes()))
-    except (FileNotFoundError, ValueError, TypeError):
+    except (FileNotFoundError, NotADirectoryError, ValueError, TypeError):
         return {}
     return {name: checksum for name, checksum in listed.items() if name == Path(name).name}
 

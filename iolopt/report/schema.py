@@ -1,6 +1,7 @@
 """The JSON schema of report.json, from the types of the reports. Print it with `python -m iolopt.report.schema`."""
 
 import json
+from collections.abc import Sequence
 from dataclasses import dataclass, field, fields, is_dataclass, make_dataclass
 from functools import cache
 from importlib import import_module
@@ -94,7 +95,8 @@ def _as_written(hint: Any) -> Any:
     origin = get_origin(hint)
     if origin in (None, Literal):
         return hint
-    return (Union if origin is UnionType else origin)[tuple(map(_as_written, get_args(hint)))]
+    kinds: dict[Any, Any] = {UnionType: Union, Sequence: list}
+    return kinds.get(origin, origin)[tuple(map(_as_written, get_args(hint)))]
 
 
 if __name__ == "__main__":

@@ -1,16 +1,16 @@
 """results.xlsx: the answer on the first sheet, and each named table on its own."""
 
+import io
 import re
-from collections.abc import Iterable, Sequence
+from collections import ChainMap
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
+from functools import cache
 from math import ceil
 from pathlib import Path
 from typing import Any
 
-from openpyxl import Workbook
-from openpyxl.cell import WriteOnlyCell
-from openpyxl.styles import Alignment, Font
-from openpyxl.utils import get_column_letter
+from xlsxwriter import Workbook
 
 from iolopt.jobs.report import Report
 from iolopt.report.document import Block, Document, Paragraph, Table, printable
@@ -21,25 +21,37 @@ MOST_CELLS = 100_000
 WIDEST_COLUMN = 60
 SUMMARY_COLUMNS = 10
 LINE_HEIGHT = 15
-BOLD, TITLE = Font("Calibri", size=11, bold=True), Font("Calibri", size=14, bold=True)
-WRAPPED, RIGHT = Alignment(wrap_text=True, vertical="top"), Alignment(horizontal="right")
-INDENTED = Alignment(horizontal="left", indent=1)  # keeps text off the number to its left
+STYLES: dict[str, dict[str, Any]] = {
+    "bold": {"bold": True},
+    "title": {"bold": True, "font_size": 14},
+    "wrapped": {"text_wrap": True, "valign": "top"},
+    "right": {"align": "right"},
+    "indented": {"align": "left", "indent": 1},  # keeps text off the number to its left
+}
+
+Style = Callable[..., Any]
 
 
 def write_workbook(report: Report, document: Document, path: Path) -> None:
-    workbook = Workbook(write_only=True)
     fitting = [table for table in document.named_tables() if len(table) and not _too_large(table)]
     blocks = [_pointer(block) if isinstance(block, Table) and _too_large(block) else block for block in document.answer]
     blocks += [_pointer(table) for table in document.named_tables() if _too_large(table)]
-    _write_summary(workbook.create_sheet("Summary"), document.title, [*blocks, Paragraph(DISCLAIMER)])
-    for table in (*fitting, replace(provenance_table(report), name="run")):
-        sheet = workbook.create_sheet(str(table.name).replace("_", " ").capitalize()[:31])
-        sheet.freeze_panes = "A2"
-        sheet.auto_filter.ref = f"A1:{get_column_letter(len(table.columns))}{len(table) + 1}"
-        _set_widths(sheet, _widths([table]))
-        for row in _rows(sheet, table):
-            sheet.append(row)
-    workbook.save(path)
+    content = io.BytesIO()
+    # In memory, so that a killed run leaves no eyes among the system's temporary files.
+    with Workbook(content, {"in_memory": True}) as workbook:
+
+        @cache
+        def style(*names: str, number: str = "General") -> Any:
+            return workbook.add_format({"num_format": number} | dict(ChainMap(*(STYLES[name] for name in names))))
+
+        _write_summary(workbook.add_worksheet("Summary"), style, document.title, [*blocks, Paragraph(DISCLAIMER)])
+        for table in (*fitting, replace(provenance_table(report), name="run")):
+            sheet = workbook.add_worksheet(str(table.name).replace("_", " ").capitalize()[:31])
+            sheet.freeze_panes(1, 0)
+            sheet.autofilter(0, 0, len(table), len(table.columns) - 1)
+            _set_widths(sheet, _widths([table]))
+            _write_table(sheet, style, 0, table)
+    path.write_bytes(content.getbuffer())
 
 
 def _too_large(table: Table) -> bool:
@@ -50,58 +62,42 @@ def _pointer(table: Table) -> Paragraph:
     return Paragraph(f'"{table.title}" has {len(table):,} rows, too many for this workbook. The CSV files have them.')
 
 
-def _write_summary(sheet: Any, title: str, blocks: Sequence[Block]) -> None:
+def _write_summary(sheet: Any, style: Style, title: str, blocks: Sequence[Block]) -> None:
     blocks = [block.for_reading() if isinstance(block, Table) else block for block in blocks]
     widths = _widths(block for block in blocks if isinstance(block, Table))
     widths += [10] * (SUMMARY_COLUMNS - len(widths))
     _set_widths(sheet, widths)
-    sheet.sheet_view.showGridLines = False
-    rows = [[_text(sheet, title, TITLE)], []]
+    sheet.hide_gridlines(2)
+    sheet.write_string(0, 0, printable(title), style("title"))
 
-    def add_paragraph(text: str, font: Font | None = None) -> None:
-        rows.append([_text(sheet, text, font, WRAPPED)])
-        sheet.merged_cells.add(f"A{len(rows)}:{get_column_letter(len(widths))}{len(rows)}")
-        sheet.row_dimensions[len(rows)].height = LINE_HEIGHT * ceil(1.1 * len(text) / sum(widths))
+    def paragraph(row: int, text: str, *styles: str) -> int:
+        sheet.merge_range(row, 0, row, len(widths) - 1, "", style("wrapped", *styles))
+        sheet.write_string(row, 0, printable(text), style("wrapped", *styles))
+        sheet.set_row(row, LINE_HEIGHT * ceil(1.1 * len(text) / sum(widths)))
+        return row + 1
 
+    row = 2
     for block in blocks:
         if isinstance(block, Paragraph):
-            add_paragraph(block.text, BOLD if block.headline or block.attention else None)
+            row = paragraph(row, block.text, *["bold"] * (block.headline or block.attention))
         elif len(block):
-            rows += [[], [_text(sheet, block.title, BOLD)], *_rows(sheet, block)]
-            if block.note:
-                add_paragraph(block.note)
-            rows.append([])
-    for row in rows:
-        sheet.append(row)
+            sheet.write_string(row + 1, 0, printable(block.title), style("bold"))
+            _write_table(sheet, style, row + 2, block)
+            row += len(block) + 3
+            row = (paragraph(row, block.note) if block.note else row) + 1
 
 
-def _rows(sheet: Any, table: Table) -> Iterable[list[Any]]:
-    yield [
-        _text(sheet, " ".join(column.heading), BOLD, RIGHT if column.style else INDENTED) for column in table.columns
-    ]
-    formats = [_number_format(column.style) for column in table.columns]
-    for values in zip(*(column.cells() for column in table.columns), strict=True):
-        yield [_cell(sheet, value, number_format) for value, number_format in zip(values, formats, strict=True)]
-
-
-def _cell(sheet: Any, value: Any, number_format: str) -> Any:
-    if value is None:
-        return None
-    if isinstance(value, str):
-        return _text(sheet, value, None, INDENTED)
-    cell = WriteOnlyCell(sheet, value)
-    cell.number_format = number_format
-    return cell
-
-
-def _text(sheet: Any, text: str, font: Font | None = None, alignment: Alignment | None = None) -> Any:
-    cell = WriteOnlyCell(sheet, printable(text))
-    cell.data_type = "s"  # openpyxl would store text that starts with = as a formula
-    if font:
-        cell.font = font
-    if alignment:
-        cell.alignment = alignment
-    return cell
+def _write_table(sheet: Any, style: Style, top: int, table: Table) -> None:
+    """Text is written as text, whatever it starts with."""
+    for place, column in enumerate(table.columns):
+        heading = style("bold", "right" if column.style else "indented")
+        sheet.write_string(top, place, " ".join(column.heading), heading)
+        text, number = style("indented"), style(number=_number_format(column.style))
+        for row, value in enumerate(column.cells(), top + 1):
+            if isinstance(value, int | float):
+                sheet.write_number(row, place, value, number)
+            elif value not in (None, ""):
+                sheet.write_string(row, place, printable(str(value)), text)
 
 
 def _number_format(style: str | None) -> str:
@@ -125,7 +121,7 @@ def _widths(tables: Iterable[Table]) -> list[int]:
 
 def _set_widths(sheet: Any, widths: Sequence[int]) -> None:
     """And let the sheet print one page wide."""
-    sheet.page_setup.orientation, sheet.page_setup.fitToHeight = "landscape", 0
-    sheet.sheet_properties.pageSetUpPr.fitToPage = True
-    for number, width in enumerate(widths, 1):
-        sheet.column_dimensions[get_column_letter(number)].width = width
+    sheet.set_landscape()
+    sheet.fit_to_pages(1, 0)
+    for place, width in enumerate(widths):
+        sheet.set_column(place, place, width)

@@ -1,12 +1,8 @@
 """Changing a user's YAML file, and leaving its comments and order as they are."""
 
 import io
-import os
-import shutil
 from collections.abc import Mapping
-from contextlib import suppress
 from pathlib import Path
-from secrets import token_hex
 from typing import Any
 
 from ruamel.yaml import YAML
@@ -17,6 +13,7 @@ from ruamel.yaml.scalarstring import DoubleQuotedScalarString
 
 from iolopt.errors import InputError
 from iolopt.settings.yaml_file import NULLS, read_yaml
+from iolopt.whole_file import whole_file
 
 # Settings as a configuration has them. Sections merge, and None deletes a key.
 Changes = Mapping[str, Any]
@@ -64,22 +61,13 @@ def change_file(path: Path, changes: Changes) -> None:
 
 
 def replace_file(path: Path, text: str, meant: Changes | None = None, changes: Changes | None = None) -> None:
-    new = path.with_name(f".{path.name}.{token_hex(4)}")
-    try:
-        with new.open("x", encoding="utf-8", newline="") as file:
-            file.write(text)
-            file.flush()
-            os.fsync(file.fileno())
+    with whole_file(path) as new:
+        new.write_text(text, encoding="utf-8", newline="")
         if meant is not None and read_yaml(new) != meant:
             raise InputError(
                 f"{path.name} cannot be edited safely, as when its entries share an anchor. It is unchanged. "
                 f"Add this by hand:\n{as_yaml(changes or {})}"
             )
-        with suppress(FileNotFoundError):
-            shutil.copymode(path, new)
-        new.replace(path)
-    finally:
-        new.unlink(missing_ok=True)
 
 
 def _edited(written: bytes | str, changes: Changes) -> str:

@@ -7,6 +7,7 @@ import numpy as np
 from iolopt.arrays import Floats
 
 LIMITS = (0.25, 0.5, 0.75, 1.0, 2.0)
+FEWEST_TO_SELECT = 500
 
 
 @dataclass(frozen=True)
@@ -73,8 +74,14 @@ def within(errors: Floats, limit: float) -> Floats:
 
 
 def quantiles(values: Floats, *shares: float) -> list[Floats]:
-    """Interpolated as `np.quantile` does, which takes several times as long as this vectorised sort."""
-    ordered = np.sort(values, axis=-1)
+    """Interpolated as `np.quantile` does, which takes several times as long as a vectorised sort or selection."""
     last = values.shape[-1] - 1
     places = [(int(share * last), share * last % 1) for share in shares]
-    return [(1 - part) * ordered[..., i] + part * ordered[..., min(i + 1, last)] for i, part in places]
+    if last < FEWEST_TO_SELECT or len(shares) > 2 or max(shares) == 1:
+        ordered = np.sort(values, axis=-1)
+        return [(1 - part) * ordered[..., i] + part * ordered[..., min(i + 1, last)] for i, part in places]
+    parted, found = values.copy(), []
+    for i, part in places:
+        parted.partition(i)
+        found.append((1 - part) * parted[..., i] + part * np.fmin.reduce(parted[..., i + 1 :], axis=-1))
+    return found

@@ -16,17 +16,20 @@ from iolopt.stats.adjust import holm, hommel
 from iolopt.stats.chi_square import chi_square_p
 from iolopt.stats.metric_intervals import SHARES, sd_without_each
 from iolopt.stats.metrics import sd, within
-from iolopt.stats.paired_bootstrap import BOOTSTRAP_TESTS, FEW_UNITS, NEGLIGIBLE, Difference, bootstrap_tests
+from iolopt.stats.paired_bootstrap import BOOTSTRAP_TESTS, NEGLIGIBLE, Difference, bootstrap_tests
 from iolopt.stats.patients import jackknife
 from iolopt.stats.student import critical_t, two_sided_p
 
 TESTED = ("mean", "sd", "rms", "mae", "medae", *SHARES)
+# With fewer units, such as a few surgeons, a normal or percentile interval is far too narrow.
+FEW_UNITS = 10
 
 
 def paired_tests(
     errors: Floats, patient: Ints, metrics: Sequence[str], level: float, resamples: int, rng: np.random.Generator
 ) -> dict[str, list[Difference]]:
     """For each metric, the test of each pair of rows of `errors`, which is (formulas, eyes)."""
+    metrics = [metric for metric in metrics if metric != "medae" or patient.max() + 1 >= FEW_UNITS]
     resampled = [metric for metric in metrics if metric in BOOTSTRAP_TESTS]
     tests = bootstrap_tests(errors, patient, resampled, level, resamples, rng) if resampled else {}
     for metric in metrics:
@@ -55,10 +58,12 @@ def mcnemar(x: Floats, y: Floats, patient: Ints, level: float) -> Difference:
     gains = np.bincount(patient, x - y)
     net, variance = float(gains.sum()), float(gains @ gains)
     statistic = max(abs(net) - 1, 0) ** 2 / variance if variance else 0.0
-    times = critical_t(level, len(gains) - 1) if len(gains) < FEW_UNITS else NormalDist().inv_cdf((1 + level) / 2)
+    times, p = NormalDist().inv_cdf((1 + level) / 2), chi_square_p(statistic, 1)
+    if len(gains) < FEW_UNITS:
+        times, p = critical_t(level, len(gains) - 1), two_sided_p(sqrt(statistic), len(gains) - 1)
     reach = times * sqrt(variance) + 1
     interval = max((net - reach) / len(x), -1), min((net + reach) / len(x), 1)
-    return Difference(net / len(x), interval, statistic, chi_square_p(statistic, 1))
+    return Difference(net / len(x), interval, statistic, p)
 
 
 def _slope_t(u: Floats, v: Floats, patient: Ints) -> float:

@@ -16,8 +16,6 @@ from iolopt.stats.patients import resample_patients
 NEGLIGIBLE = 1e-9
 # With fewer resamples at once, the matrix products wait for memory.
 FEWEST_AT_ONCE = 32
-# With fewer units, such as a few surgeons, a normal or percentile interval is far too narrow.
-FEW_UNITS = 10
 
 
 @dataclass(frozen=True)
@@ -96,9 +94,6 @@ class MedianDifferences:
         return np.array(medians)[self.first] - np.array(medians)[self.second]
 
     def conclude(self, resampled: Floats, level: float) -> list[Difference]:
-        if len(self.sizes) < FEW_UNITS:
-            differences = self.medians[self.first] - self.medians[self.second]
-            return [Difference(value, None, None, 1.0) for value in differences.tolist()]
         count = resampled.shape[1]
         lead = np.sum(resampled > NEGLIGIBLE, axis=1) - np.sum(resampled < -NEGLIGIBLE, axis=1)
         # Twice the rarer sign, with ties shared between the two.

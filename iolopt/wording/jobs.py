@@ -61,7 +61,7 @@ def _compare(it: Finding) -> str | None:
                 f"of at least {it.fewest_patients} patients."
             )
         case jobs.TooFewClusters():
-            return f"Intervals, tests and a ranking by {it.column} need at least {it.fewest} different values of it."
+            return f"Intervals and tests by {it.column} need at least {it.fewest} different values of it in a group."
         case jobs.NotPooled():
             groups = (
                 f"The pooled result leaves out {it.eyes} eyes, of groups that are too small, name no lens or lack a "

@@ -46,11 +46,11 @@ def test_batched_refits_agree_with_scipy_to_a_thousandth_of_an_sd(formula, eyes,
     full, draws = reference_optimum(problem), rng.integers(0, eyes, (25, eyes))
     if scheme == "patients":
         counts = np.array([np.bincount(row, minlength=eyes) for row in draws], dtype=float)
-        found, converged, errors = Refitter(problem, full, rng).refit(counts, None)
+        found, converged, errors = Refitter(problem, full).refit(counts, None, rng)
         resamples = [problem.take(row) for row in draws]
     else:
         observed = problem.model.predict(full) + problem.errors(full)[draws]
-        found, converged, errors = Refitter(problem, full, rng).refit(None, observed)
+        found, converged, errors = Refitter(problem, full).refit(None, observed, rng)
         resamples = [type(problem)(problem.model, row, full, problem.lower, problem.upper) for row in observed]
     expected = np.array([reference_optimum(resample) for resample in resamples])
     assert converged.all()
@@ -64,7 +64,7 @@ def test_the_expansion_holds_the_mean_at_zero_too(formula):
     problem = problem_for(FORMULAS[formula], Clinic().simulate(400, 1), Settings(objective="mean"))
     (full,), _ = refit(problem, problem.start, rng)
     counts = rng.poisson(1, (30, 400)).astype(float)
-    found, sound = Refitter(problem, full, rng).expansion.refit(counts, None)
+    found, sound = Refitter(problem, full).expansion.refit(counts, None)
     exact, _ = refit(problem, full, rng, counts)
     assert sound.all()
     assert (np.abs(found - exact) <= exact.std(axis=0) / 1000).all()

@@ -16,7 +16,7 @@ from iolopt.simulation import Calculator, Clinic
 from iolopt.stats.patients import folds_by_patient
 from tests.support import VECTORS
 
-EYES = in_own_order(Clinic().simulate(300, seed=2))
+EYES = replace(in_own_order(Clinic().simulate(300, seed=2)), row=np.arange(300) + 2)
 TRUTH = Clinic().expected_refraction(EYES)
 NO_SUBGROUPS = {"edges": {"al": [], "k": [], "acd": []}}
 

@@ -91,7 +91,7 @@ def test_mcnemar_sums_the_gains_within_each_patient():
     # Six patients gain both eyes, one loses one, and one gains and loses: (|11| − 1)² / (6 × 4 + 1).
     x, y = [0.0] * 12 + [1, 0, 1], [1.0] * 12 + [0, 1, 0]
     (test,) = run([x, y], "within_0.5", np.array([0, 0, 1, 1, 2, 2, 3, 3, 4, 4, 5, 5, 6, 7, 7]))
-    assert (test.statistic, test.p) == pytest.approx((4, stats.chi2.sf(4, 1)))
+    assert (test.statistic, test.p) == pytest.approx((4, 2 * stats.t.sf(2, 7)))  # few units get a t distribution
 
 
 @given(st.integers(0, 1000), st.sampled_from([20, 21, 150, 1001]))

@@ -12,7 +12,7 @@ from iolopt.eyes import Eyes
 from iolopt.jobs.compare.results import Ranking
 from iolopt.report.compare.answer import answer
 from iolopt.simulation import Calculator
-from tests.support import CASES, clinic_frame, iolopt, refusal, saved
+from tests.support import CASES, clinic_frame, codes, iolopt, refusal, saved
 
 LENSES = pd.read_csv(CASES / "three-lenses.csv")
 PRINTOUT = {"formulas": "haigis", "predictions": ["Haigis printout"]}
@@ -156,3 +156,34 @@ def test_the_cohort_has_age_and_sex(header):
     api.save(run, "out", ["csv"])
     assert "Female patients (67%)" in pd.read_csv("out/cohort.csv").measure.tolist()
     assert "200 bootstrap samples" in Path("out/methods.txt").read_text()
+
+
+def test_many_small_lenses_have_no_overall_result_and_the_text_says_what_was_left_out():
+    run = api.compare(LENSES[:60].assign(lens=LENSES.index[:60] // 12), **PRINTOUT)
+    assert (run.overall.eyes, run.overall.results, run.overall.ranking) == (0, [], None)
+    api.save(run, "out")
+    assert all("leaves out 60 eyes" in Path("out", name).read_text() for name in ("methods.txt", "results.txt"))
+    assert pd.read_csv("out/table_exclusions.csv").remaining.iloc[-1] == 0
+
+
+def test_few_clusters_give_no_test_that_they_cannot_bear():
+    frame = LENSES.assign(Centre=LENSES.index // 2 % 6)
+    options = {"formulas": ["srkt", "haigis"], "cluster": "Centre", "pool": ["lens"]}
+    run = api.compare(frame, **options)
+    assert "medae" not in {pair.metric for pair in run.pairs}
+    shares = [pair for pair in run.pairs if pair.metric.startswith("within")]
+    assert [pair.p < 0.05 for pair in shares] == [pair.interval[0] * pair.interval[1] > 0 for pair in shares]
+    assert run.tables()["table_pairs"].p_medae.isna().all()
+    assert api.compare(frame, rank_by="medae", **options).overall.findings[0].fewest == 10
+    assert "too-few-clusters" in codes(api.optimise(frame.assign(Centre=frame.Centre % 2), **options).findings)
+    with pytest.raises(api.InputError, match="needs a value for every eye"):
+        api.compare(frame.assign(Centre=frame.Centre.where(frame.index > 9)), **options)
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [({"edges": {"age": [70]}}, "No eye has"), ({"only_predictions": True}, "leaves our formulas out")],
+)
+def test_options_that_could_have_no_effect_are_refused(options, message):
+    with pytest.raises(api.InputError, match=message):
+        api.compare(LENSES, **PRINTOUT, **options)

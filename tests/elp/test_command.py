@@ -98,7 +98,7 @@ def test_progress_is_told():
     token = progress.listener.set(lambda *step: told.append(step))
     elp_ml(Clinic().simulate(60, 1), formulas=["srkt"], elp={"folds": 2, "learning_curve": False})
     progress.listener.reset(token)
-    assert ("Learning for SYNTHETIC", 0, 2) in told
+    assert ("Learning for SYNTHETIC", 0, 3) in told
     assert told[-1][1] == told[-1][2]
 
 

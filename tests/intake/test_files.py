@@ -16,7 +16,7 @@ from iolopt.intake.files import limits
 from iolopt.jobs.report import Account
 from iolopt.simulation import Clinic
 from tests.intake.forms import BASIC, CLEAN, as_text, as_workbook, assert_same, changed, left_out, load, rows_of
-from tests.support import ROOT, clinic_frame, iolopt, refusal, saved, written
+from tests.support import CASES, ROOT, clinic_frame, iolopt, refusal, saved, written
 
 # LibreOffice's copies of the first 24 eyes of the synthetic sample.
 FIXTURES = Path(__file__).parent / "files"
@@ -213,8 +213,8 @@ def test_oversized_input_is_refused_under_a_cap_on_memory_and_time():
     )
     paths = [Path(name).absolute() for name in ("stray.xlsx", "packed.xlsx", "long.csv", "wide.csv", *configs)]
     run = subprocess.run([sys.executable, "-c", script, *paths], capture_output=True, text=True, cwd=ROOT, check=True)
+    assert "row 1,048,576 and column 700" in run.stdout
     assert re.findall(r"limit of [\d,]+ (\w+)", run.stdout) == [
-        "cells",
         "times",
         "rows",
         "columns",
@@ -285,3 +285,10 @@ def test_the_benchmark_s_messy_file_gives_the_clean_eyes():
     assert (
         len(assert_same("messy.csv", clinic_frame(250, 2), names=("al", "cct", "r1", "iol_power", "seq")).groups) == 1
     )
+
+
+@pytest.mark.parametrize(("name", "place"), [("stray-cell.xlsx", "row 1,048,576"), ("stray-cell.ods", "column")])
+def test_a_stray_cell_far_from_the_table_is_named_before_it_takes_the_memory(name, place):
+    message = refusal("check", CASES / name)
+    assert "stray cell far from its table" in message
+    assert place in message

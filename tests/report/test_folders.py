@@ -5,13 +5,15 @@ import json
 import os
 import subprocess
 import sys
+import tempfile
+import threading
 from pathlib import Path
 
 import pytest
 
 from iolopt.report import folder as writing
 from iolopt.report.publish import publish
-from tests.support import ROOT, SAMPLE_CSV, iolopt, refusal, written
+from tests.support import ROOT, SAMPLE_CSV, clinic_frame, iolopt, refusal, saved, written
 
 QUICK = ("optimise", str(SAMPLE_CSV), "--format", "json", "--format", "csv", "--quiet")
 ENVIRONMENT = os.environ | {"PYTHONPATH": str(ROOT)}
@@ -159,7 +161,7 @@ def test_out_never_replaces_what_the_run_reads_or_an_archived_run():
     iolopt(*QUICK, "-o", "out")
     iolopt(*QUICK)
     assert "--from" in refusal("predict", SAMPLE_CSV, "--from", "out/report.json", "-o", "out")
-    assert "results/latest" in refusal("check", SAMPLE_CSV, "-o", "results/latest")
+    assert "Choose another folder" in refusal("check", SAMPLE_CSV, "-o", "results/latest")
 
 
 def test_formats_can_be_chosen():
@@ -184,3 +186,104 @@ def test_cron_gets_silence_from_a_bare_environment_and_a_home_that_cannot_be_wri
     plain = subprocess.run([*command, "--format", "json"], env=environment, capture_output=True, check=True)
     assert b"A = 119.26" in plain.stdout
     assert b"\x1b" not in plain.stdout + plain.stderr
+
+
+def test_a_file_that_is_open_in_latest_costs_neither_the_run_nor_its_alarm(monkeypatch):
+    def refuse(*_, **__):
+        raise PermissionError(errno.EACCES, "in use")
+
+    monkeypatch.setattr(Path, "symlink_to", refuse)
+    iolopt(*QUICK, "-f", "srkt")
+    replace = Path.replace
+    monkeypatch.setattr(
+        Path, "replace", lambda a, b: refuse() if a == Path("results/latest/cohort.csv") else replace(a, b)
+    )
+    run = iolopt(*QUICK, "--constants", "A=118", "--fail-on", "change")
+    (newest,) = (folder for folder in Path("results").glob("2*") if len(formulas_in(folder)) > 1)
+    assert (run.status, "Alarm (change)" in run.err, f"This run is in {newest}" in run.err) == (3, True, True)
+    assert formulas_in("results/latest") == ["srkt"]
+
+
+def test_the_answer_and_its_alarm_come_even_if_no_file_can_be_written():
+    written("in the way", "results")
+    run = iolopt("optimise", SAMPLE_CSV, "--constants", "A=118", "--fail-on", "change")
+    assert (run.status, "A = 119.26" in run.out, "Alarm (change)" in run.err) == (1, True, True)
+
+
+def test_a_users_own_latest_is_left_alone():
+    Path("results").mkdir()
+    written("mine", "results/latest")
+    run = iolopt(*QUICK)
+    assert (run.status, Path("results/latest").read_text()) == (0, "mine")
+    assert "does not show this run" in run.err
+
+
+def test_no_path_leads_out_into_an_archived_run(monkeypatch):
+    iolopt(*QUICK)
+    monkeypatch.chdir("results")
+    (archived,) = Path().glob("2*")
+    for out in (archived, *filter(Path.is_symlink, [Path("latest")])):
+        assert "archived run" in refusal(*QUICK, "-o", out)
+
+
+def test_a_model_and_a_fit_are_not_lost_to_another_command():
+    iolopt("elp-ml", saved(clinic_frame(40)), "-f", "clinic", "--format", "json", "-o", "learned")
+    iolopt(*QUICK, "-o", "fitted")
+    for command in (("check", SAMPLE_CSV), QUICK):
+        assert "model.json" in refusal(*command, "-o", "learned")
+    assert "results of optimise" in refusal("check", SAMPLE_CSV, "-o", "fitted")
+
+
+def test_edits_in_the_same_second_are_all_kept():
+    for text in ("first", "second", "third"):
+        publish(writer("ours"), Path("out"))
+        written(text, "out/a.csv")
+    assert {text for name, text in contents("out").items() if "-edited-" in name} == {b"first", b"second"}
+
+
+@pytest.mark.parametrize(
+    "command",
+    [("sample", "new.xlsx"), ("sample", "new", "--clinic"), ("check", SAMPLE_CSV, "--write-config", "new.yaml")],
+)
+def test_a_full_disk_leaves_no_half_file(command, monkeypatch):
+    def full(_):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    monkeypatch.setattr(os, "fsync", full)
+    assert "No space left" in iolopt(*command).err
+    assert not any(path.is_file() for path in Path().rglob("*"))
+
+
+def test_a_run_needs_no_temporary_files_of_the_systems(monkeypatch):
+    monkeypatch.setattr(tempfile, "tempdir", str(Path("absent").absolute()))
+    assert iolopt("optimise", SAMPLE_CSV, "-f", "srkt", "--format", "xlsx").status == 0
+
+
+@pytest.mark.parametrize("view", [["--json", "-o", "out"], ["-o", "out"]])
+def test_a_closed_pipe_hides_no_alarm_and_costs_no_file(view):
+    command = [sys.executable, "-m", "iolopt", "optimise", SAMPLE_CSV, "--constants", "A=118", "--fail-on", "change"]
+    reading, writing = os.pipe()
+    os.close(reading)
+    run = subprocess.run([*command, "--format", "json", *view], env=ENVIRONMENT, stdout=writing, stderr=writing)
+    os.close(writing)
+    assert (run.returncode, Path("out/report.json").exists()) == (3, True)
+
+
+def test_brackets_are_part_of_a_name_and_redirected_names_stay_whole():
+    written(SAMPLE_CSV.read_text().replace("SYNTHETIC", "晶体"), "export[1].csv")
+    written(SAMPLE_CSV.read_text(), "export1.csv")
+    command = [sys.executable, "-m", "iolopt", "check", "export[1].csv"]
+    run = subprocess.run(
+        command, env=ENVIRONMENT | {"LC_ALL": "C", "PYTHONUTF8": "0"}, capture_output=True, stdin=subprocess.DEVNULL
+    )
+    assert "晶体" in run.stdout.decode()
+
+
+def test_the_second_core_changes_no_file(monkeypatch):
+    command = ["elp-ml", saved(clinic_frame(80)), "-f", "srkt", "--format", "svg", "--format", "json", "-o"]
+    monkeypatch.setattr(threading, "active_count", lambda: 2)
+    iolopt(*command, "alone")
+    subprocess.run(
+        [sys.executable, "-m", "iolopt", *command, "shared"], env=ENVIRONMENT, check=True, capture_output=True
+    )
+    assert contents("alone") == contents("shared")

@@ -18,7 +18,7 @@ import pytest
 import iolopt as api
 from iolopt.report.figures.figure import MOST_GROUPS
 from iolopt.report.figures.optimise import figures
-from iolopt.report.figures.svg import svg
+from iolopt.report.figures.svg import svgs
 from iolopt.simulation import Clinic
 from iolopt.stats.trends import line_with_band
 from tests.support import ROOT, SAMPLE_XLSX, clinic_frame, iolopt, saved
@@ -99,7 +99,7 @@ def test_the_views_agree_and_say_how_to_repeat_the_run():
     sheet = workbook["Constants"]
     fitted = sheet.cell(2, [cell.value for cell in sheet[1]].index("Fitted") + 1)
     assert (fitted.value, fitted.number_format) == (pytest.approx(srkt["constants"]["A"]), "0.0000")
-    assert (sheet.freeze_panes, sheet.column_dimensions["B"].width) == ("A2", len("Castrop 2021") + 3)
+    assert (sheet.freeze_panes, int(sheet.column_dimensions["B"].width)) == ("A2", len("Castrop 2021") + 3)
     assert pd.read_csv("out/constants.csv").fitted[0] == pytest.approx(srkt["constants"]["A"])
 
 
@@ -120,7 +120,7 @@ def test_the_schema_refuses_a_wrong_report():
 
 def test_figures_stay_small_with_many_eyes_and_few_with_many_groups():
     many_eyes = figures(api.optimise(Clinic().simulate(30_000, 1), formulas=["srkt"]))
-    assert len(svg(many_eyes[1])) < 200_000
+    assert len(svgs(many_eyes[1:2])[0]) < 200_000
     frame = clinic_frame(1500, fellow_share=0).assign(lens=[f"L{number % 50}" for number in range(1500)])
     assert len(figures(api.optimise(frame, formulas=["srkt"]))) <= 1 + 4 * MOST_GROUPS
 

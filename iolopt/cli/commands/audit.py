@@ -3,8 +3,9 @@ from typing import Annotated
 
 from typer import Option
 
-from iolopt.cli.job import Invocation, job_command, tell
+from iolopt.cli.job import Invocation, job_command
 from iolopt.cli.options import UsesOption, chance, outside_predictions
+from iolopt.cli.system import tell
 
 
 @job_command(outside_predictions, chance)

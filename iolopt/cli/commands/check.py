@@ -4,8 +4,9 @@ from typing import Annotated
 
 from typer import Option
 
-from iolopt.cli.job import Invocation, job_command, tell
+from iolopt.cli.job import Invocation, job_command
 from iolopt.cli.options import grouping, outside_predictions
+from iolopt.cli.system import tell
 from iolopt.errors import InputError
 
 TEXTS_SHOWN = 30

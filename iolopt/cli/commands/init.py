@@ -6,8 +6,9 @@ from typing import Annotated
 
 from typer import Option
 
-from iolopt.cli.job import DEFAULT_CONFIG, DataArgument, job_command, tell
+from iolopt.cli.job import DEFAULT_CONFIG, DataArgument, job_command
 from iolopt.cli.options import Overrides, UsesOption, outside_predictions
+from iolopt.cli.system import expanded, tell
 
 
 @dataclass(frozen=True)
@@ -42,7 +43,7 @@ def command(job: Sitting, uses: UsesOption = None) -> None:
     if uses and uses not in FORMULAS:
         options["predictions"] = list(dict.fromkeys([*(options["predictions"] or ()), uses]))
     attended = sys.stdin.isatty() and sys.stdout.isatty()
-    setup = new_setup(job.data, job.config if job.config.exists() else None, options)
+    setup = new_setup(expanded(job.data), job.config if job.config.exists() else None, options)
     setup.run(Prompter() if attended else unattended)
     tell("\n".join(closing_lines(setup, job.config, save_setup(setup, job.config, attended), job.data)))
     if setup.stop:

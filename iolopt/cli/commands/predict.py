@@ -6,6 +6,7 @@ from typer import Option
 from iolopt.cli.constants import ConstantsOption, constants_by_formula
 from iolopt.cli.job import Invocation, job_command
 from iolopt.cli.options import formulas
+from iolopt.cli.system import expanded
 from iolopt.errors import InputError
 
 
@@ -40,5 +41,13 @@ def command(
         )
     current = constants_by_formula(constants, job.options["formulas"])
     job.show(
-        predict(job.data, job.config, fitted=fitted, past=past or None, current=current, level=level, **job.options)
+        predict(
+            job.data,
+            job.config,
+            fitted=fitted,
+            past=expanded(past or ()) or None,
+            current=current,
+            level=level,
+            **job.options,
+        )
     )

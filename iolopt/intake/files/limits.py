@@ -9,6 +9,7 @@ LIMITS = {
     "bytes": 1_000_000_000,
     "bytes when unpacked": 2_000_000_000,
 }
+ANY_RECTANGLE, MOST_EMPTY = 1_000_000, 50  # cells, and beyond those, cells for each filled one
 
 
 def check_limit(file: str, what: str, amount: int) -> None:
@@ -17,3 +18,14 @@ def check_limit(file: str, what: str, amount: int) -> None:
             f"{file} has more than the limit of {LIMITS[what]:,} {what}. Delete any stray cells far below or "
             "beside the table, or export fewer rows and columns."
         )
+
+
+def check_extent(file: str, rows: int, columns: int, filled: int) -> None:
+    """A workbook's reader takes memory for the whole rectangle around a sheet's cells, however few are filled."""
+    if rows * columns > max(ANY_RECTANGLE, MOST_EMPTY * filled):
+        raise InputError(
+            f"{file} has a stray cell far from its table: a sheet reaches to row {rows:,} and column {columns:,}, and "
+            "is almost empty. Delete the stray cell, or copy the table into a new workbook."
+        )
+    for what, amount in (("columns", columns), ("rows", rows), ("cells", rows * columns)):
+        check_limit(file, what, amount)

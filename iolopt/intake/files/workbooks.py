@@ -20,7 +20,7 @@ from python_calamine import (
 
 from iolopt.errors import InputError
 from iolopt.eyes import Source
-from iolopt.intake.files.limits import check_limit
+from iolopt.intake.files.limits import check_extent, check_limit
 from iolopt.intake.files.sheets import Sheet, table_in
 from iolopt.names import name_key
 
@@ -30,6 +30,7 @@ NO_NUMBERS = frozenset({CellError, bool})
 # The record FILEPASS, straight after the one that opens an xls workbook or after WRITEPROTECT.
 XLS_PASSWORD = rb"(?s)\x09\x08\x10\x00\x00\x06\x05\x00.{12}(\x86\x00\x00\x00)?\x2f\x00"
 ODS_TABLE = "{urn:oasis:names:tc:opendocument:xmlns:table:1.0}"
+ODS_VALUE = "{urn:oasis:names:tc:opendocument:xmlns:office:1.0}value-type"
 SCANNED_AT_ONCE = 2**20
 # Real workbooks unpack to 5 to 50 times their size.
 MOST_COMPRESSION = 300
@@ -46,6 +47,7 @@ def read_workbook(
             raise PasswordError
         # Looking for merged cells takes a second pass over an xlsx sheet.
         merged = _survey_archive(name, content) if zipped else True
+        spans = _survey_ods(name, content) if zipped else {}
         workbook = CalamineWorkbook.from_filelike(io.BytesIO(content))
         titles = [title for title in workbook.sheet_names if name_key(title) in map(name_key, chosen)] or [
             sheet.name
@@ -53,7 +55,6 @@ def read_workbook(
             if sheet.visible == SheetVisibleEnum.Visible and sheet.typ == SheetTypeEnum.WorkSheet
         ]
         sheets = (workbook.get_sheet_by_name(title, load_merged_cells=merged) for title in titles)
-        spans = _spans_in_ods(content) if zipped else {}
         tables = [
             _table(Source(name, sheet.name), sheet, given, _spans(sheet) if merged else spans.get(sheet.name, []))
             for sheet in sheets
@@ -95,24 +96,27 @@ def _spans(sheet: CalamineSheet) -> list[Span]:
     return [(top, left, bottom - top + 1) for (top, left), (bottom, _) in sheet.merged_cell_ranges]
 
 
-def _spans_in_ods(content: bytes) -> dict[str, list[Span]]:
-    """By sheet. The library gives them for the other formats only."""
-    with zipfile.ZipFile(io.BytesIO(content)) as archive:
-        xml = archive.read("content.xml") if "content.xml" in archive.namelist() else b""
+def _survey_ods(name: str, content: bytes) -> dict[str, list[Span]]:
+    """Check the limits, and give each sheet's merged cells, which the library does for the other formats only."""
     spans: dict[str, list[Span]] = {}
     found: list[Span] = []
-    row = 0
-    for _, element in iterparse(io.BytesIO(xml)) if b"number-rows-spanned" in xml else ():
-        if element.tag == ODS_TABLE + "table-row":
-            column = 0
-            for cell in element:
-                if height := cell.get(ODS_TABLE + "number-rows-spanned"):
-                    found.append((row, column, int(height)))
-                column += int(cell.get(ODS_TABLE + "number-columns-repeated", 1))
-            row += int(element.get(ODS_TABLE + "number-rows-repeated", 1))
-            element.clear()
-        elif element.tag == ODS_TABLE + "table":
-            spans[element.get(ODS_TABLE + "name", "")], found, row = found, [], 0
+    row = filled = width = 0
+    with zipfile.ZipFile(io.BytesIO(content)) as archive:
+        for _, element in iterparse(archive.open("content.xml")) if "content.xml" in archive.namelist() else ():
+            if element.tag == ODS_TABLE + "table-row":
+                column, rows, before = 0, int(element.get(ODS_TABLE + "number-rows-repeated", 1)), filled
+                for cell in element:
+                    if height := cell.get(ODS_TABLE + "number-rows-spanned"):
+                        found.append((row, column, int(height)))
+                    column += int(cell.get(ODS_TABLE + "number-columns-repeated", 1))
+                    if len(cell) or cell.get(ODS_VALUE):
+                        filled, width = filled + 1, max(width, column)
+                row += rows
+                if filled > before:
+                    check_extent(name, row, width, filled)
+                element.clear()
+            elif element.tag == ODS_TABLE + "table":
+                spans[element.get(ODS_TABLE + "name", "")], found, row, filled, width = found, [], 0, 0, 0
     return spans
 
 
@@ -140,17 +144,16 @@ def _survey_archive(name: str, content: bytes) -> bool:
 
 
 def _survey_sheet(name: str, xml: IO[bytes]) -> bool:
-    """The reader takes memory for the whole rectangle around a sheet's cells, so one stray cell could exhaust it."""
-    rows, columns, tail, merged = 0, 26, b"", False
+    rows, columns, filled, tail, merged = 0, 1, 0, b"", False
     while block := xml.read(SCANNED_AT_ONCE):
         block = tail + block
-        for letters in set(re.findall(rb'<c r="([A-Z][A-Z]+)\d+"[^>/]*>', block)):
+        # After the first block, only a cell beyond column Z could change the width by much.
+        wanted = rb'<c r="([A-Z][A-Z]+)\d+"[^>/]*>' if tail else rb'<c r="([A-Z]+)\d+"[^>/]*>'
+        for letters in set(re.findall(wanted, block)):
             columns = max(columns, sum((letter - 64) * 26**place for place, letter in enumerate(letters[::-1])))
         last_filled = block.rfind(b'<c r="', 0, max(block.rfind(b"</c>"), 0))
         if last_filled >= 0 and (row := re.match(rb'<c r="[A-Z]+(\d+)', block[last_filled : last_filled + 30])):
             rows = max(rows, int(row[1]))
-        merged = merged or b"mergeCell " in block
-        tail = block[-200:]
-        for what, amount in (("columns", columns), ("rows", rows), ("cells", rows * columns)):
-            check_limit(name, what, amount)
+        filled, merged, tail = filled + block.count(b"</c>"), merged or b"mergeCell " in block, block[-200:]
+        check_extent(name, rows, columns, filled)
     return merged

@@ -13,6 +13,7 @@ from iolopt.calibration.calibration import Calibration
 from iolopt.calibration.held_out import Contender, HeldOut
 from iolopt.cohort.groups import split_into_groups
 from iolopt.cohort.load import Cohort, load_cohort
+from iolopt.cohort.order import in_own_order
 from iolopt.cohort.screening import judgements
 from iolopt.cohort.whole_file import check_whole_file
 from iolopt.elp.splits import Splits
@@ -141,7 +142,7 @@ def _second_thoughts(
     """The clinic's model, and what the best constants and the best formula would have done for held-out patients."""
     if against == TARGET:
         eyes = replace(cohort.eyes, predictions={**cohort.eyes.predictions, TARGET: cohort.eyes.target})
-        cohort = replace(cohort, eyes=eyes, groups=split_into_groups(eyes, settings))
+        cohort = replace(cohort, eyes=eyes, groups=split_into_groups(in_own_order(eyes), settings))
         settings = replace(settings, predictions=tuple(eyes.predictions))
     settings = replace(settings, objective="rms", solver="auto", elp=ElpSettings())
     calibrations = calibrate(cohort, settings, to_predict=True, own_formula=True)

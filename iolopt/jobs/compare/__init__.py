@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import asdict, replace
 from typing import Any
 
 from iolopt.audience import option
@@ -36,6 +36,7 @@ from iolopt.jobs.prepare import Formulas, fitting_cohort, fitting_settings, with
 from iolopt.jobs.report import Account
 from iolopt.progress import track
 from iolopt.settings import Settings
+from iolopt.settings.compare import Edges
 from iolopt.settings.resolve import Config
 from iolopt.wording import sentence
 
@@ -49,6 +50,9 @@ def compare(data: Data, config: Config = None, *, formulas: Formulas = None, **o
     """
     asked, own = fitting_settings("compare", config, formulas, options)
     _check(asked)
+    for key, value in (("formulas", formulas), ("current", options.get("current"))):
+        if value and asked.compare.only_predictions:
+            raise InputError(f"{option('only_predictions')} leaves our formulas out. Drop it, or {option(key)}.")
     published = tuple(name for name in asked.formulas if name != CLINIC)
     # Another calculator knew each eye's lens and biometer, so ours get constants for each too, whatever is pooled.
     settings = replace(asked, formulas=published, pool=())
@@ -58,6 +62,9 @@ def compare(data: Data, config: Config = None, *, formulas: Formulas = None, **o
             "One eye per patient needs to know the patients. "
             f"Name their column with {option('columns', {'patient': 'HEADER'})}."
         )
+    for measure, edges in asdict(settings.compare.edges).items():
+        if edges not in ((), getattr(Edges, measure)) and not cohort.eyes.has([measure]).any():
+            raise InputError(f"No eye has a value of {measure}. Add its column, or drop it from {option('edges')}.")
     if unplaced := spread_over_lenses(cohort.eyes, settings):
         if options.get("current"):
             raise InputError(sentence(unplaced))

@@ -3,17 +3,19 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
 from iolopt.calibration.fit import FEWEST_EYES
 from iolopt.calibration.verdict import FEWEST_PATIENTS
 from iolopt.cohort.lengths import mostly
+from iolopt.cores import in_two_threads
 from iolopt.eyes import Eyes
 from iolopt.findings import Finding
 from iolopt.findings.jobs import TooFewClusters, TooFewToCompare, ZeroingFlatters
 from iolopt.jobs.compare.entrants import Entrant
-from iolopt.jobs.compare.ranking import FEWEST_CLUSTERS, Field, enough_to_test
+from iolopt.jobs.compare.ranking import Field, enough_to_test
 from iolopt.jobs.compare.results import CompareResult, Errors, GrossErrors, GroupComparison, Ranking
 from iolopt.jobs.compare.strata import Stratum, no_result, poolable
 from iolopt.jobs.compare.subgroups import compare_subgroups
@@ -22,12 +24,17 @@ from iolopt.stats.metric_intervals import Figures
 from iolopt.stats.paired import TESTED
 from iolopt.wording import sentences
 
+MANY_EYES = 3000  # from which a second thread pays
+
 
 def compare_group(
     labels: dict[str, str], strata: Sequence[Stratum], entrants: Sequence[Entrant], settings: Settings
 ) -> GroupComparison:
     kept, names, findings = poolable(strata)
-    eyes, folds = Eyes.stacked([one.eyes for one in kept]), [one.fold for one in kept]
+    eyes, folds = (
+        Eyes.stacked([one.eyes for one in kept] or [strata[0].eyes.take(np.arange(0))]),
+        [one.fold for one in kept],
+    )
     errors = {name: Errors.pooled([one.performances[name].errors for one in kept]) for name in names}
     empty = Field.of(labels, {}, eyes, settings)
 
@@ -37,7 +44,9 @@ def compare_group(
 
     fields = {kind: field(kind) for kind in ("as_is", "zeroed", "out_of_fold", "unfitted")}
     ranked = fields["out_of_fold"] if fields["out_of_fold"].errors else fields["zeroed"]
-    pairs = list(map(ranked.with_margins, ranked.pairs(TESTED)))
+    tested, test = [ranked, fields["as_is"]], partial(Field.pairs, metrics=TESTED)
+    pairs, pairs_as_is = in_two_threads(test, tested, "Testing pairs") if len(eyes) >= MANY_EYES else map(test, tested)
+    pairs = list(map(ranked.with_margins, pairs))
     ranking = ranked.ranking(pairs, fields["zeroed"]) if pairs else None
     findings += _about_the_eyes(eyes, empty)
 
@@ -75,7 +84,7 @@ def compare_group(
         compared=eyes,
         results=[with_figures(replace(result, group=labels)) for result in results],
         pairs=pairs,
-        pairs_as_is=fields["as_is"].pairs(TESTED),
+        pairs_as_is=pairs_as_is,
     )
 
 
@@ -104,7 +113,7 @@ def _about_the_eyes(eyes: Eyes, field: Field) -> list[Finding]:
     if not enough_to_test(field.patient):
         findings.append(TooFewToCompare(fewest_eyes=FEWEST_EYES, fewest_patients=FEWEST_PATIENTS))
     elif not field.enough:
-        findings.append(TooFewClusters(column=field.settings.cluster or "", fewest=FEWEST_CLUSTERS))
+        findings.append(TooFewClusters(column=field.settings.cluster or "", fewest=field.fewest_units))
     lengths = eyes.al[eyes.has(["al"])]
     if which := mostly(lengths):
         findings.append(ZeroingFlatters(which=which, median_al=float(np.median(lengths))))

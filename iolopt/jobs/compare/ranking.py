@@ -10,7 +10,7 @@ from statistics import NormalDist
 import numpy as np
 
 from iolopt.arrays import Bools, Floats, Ints
-from iolopt.calibration.fit import FEWEST_EYES
+from iolopt.calibration.fit import FEWEST_CLUSTERS, FEWEST_EYES
 from iolopt.calibration.verdict import FEWEST_PATIENTS
 from iolopt.eyes import Eyes
 from iolopt.jobs.compare.results import Friedman, Pair, Ranking, RankPair
@@ -18,12 +18,11 @@ from iolopt.settings import Settings
 from iolopt.stats.adjust import bonferroni
 from iolopt.stats.metric_intervals import SHARES, Figures, Interval, metric_intervals
 from iolopt.stats.metrics import summarise
-from iolopt.stats.paired import adjusted, paired_tests
+from iolopt.stats.paired import FEW_UNITS, adjusted, paired_tests
 from iolopt.stats.paired_bootstrap import Difference
 from iolopt.stats.ranks import friedman, wilcoxon
 
 PUBLISHED_RESAMPLES, MOST_RESAMPLES = 1999, 29_999
-FEWEST_CLUSTERS = 5
 POWER = 0.8
 
 
@@ -55,8 +54,12 @@ class Field:
         return cls(group, errors, eyes.patient_codes(), eyes.unit_codes(settings.cluster), settings)
 
     @property
+    def fewest_units(self) -> int:
+        return FEW_UNITS if self.settings.compare.rank_by == "medae" else FEWEST_CLUSTERS
+
+    @property
     def enough(self) -> bool:
-        return enough_to_test(self.patient) and enough_to_test(self.units, FEWEST_CLUSTERS)
+        return enough_to_test(self.patient) and enough_to_test(self.units, self.fewest_units)
 
     @property
     def testable(self) -> bool:

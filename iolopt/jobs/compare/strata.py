@@ -70,7 +70,8 @@ def poolable(strata: Sequence[Stratum]) -> tuple[list[Stratum], list[str], list[
     the columns, which knew each lens. A formula takes part unless it would cost half of the eyes.
     """
     large = [one for one in strata if enough_to_test(one.eyes.patient_codes())]
-    kept = [one for one in large if one.contest.group.labels.get("lens") != ""] or large or list(strata[:1])
+    kept = [one for one in large if one.contest.group.labels.get("lens") != ""] or large
+    kept = list(strata) if len(strata) == 1 else kept
     names = list(dict.fromkeys(name for one in kept for name in one.performances))
     covered = {name: _count([one for one in kept if name in one.performances]) for name in names}
     half, absent = max(covered.values(), default=0) / 2, []

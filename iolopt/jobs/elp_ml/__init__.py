@@ -14,16 +14,18 @@ from iolopt.calibration.held_out import HeldOut
 from iolopt.calibration.stored import SavedModel, stored_calibration
 from iolopt.cohort.describe import Description, describe
 from iolopt.cohort.load import Cohort, load_cohort
+from iolopt.errors import InputError
 from iolopt.formulas import CLINIC, DEFAULT_FORMULAS
 from iolopt.formulas.formula import Formula
 from iolopt.intake.read import Data
 from iolopt.jobs.elp_ml.arms import arm_results, stored_arm
 from iolopt.jobs.elp_ml.clinic import ClinicTrial, clinic_result, stored_clinic, try_clinic
 from iolopt.jobs.elp_ml.results import LearningResult
-from iolopt.jobs.prepare import settings_for
+from iolopt.jobs.prepare import settings_for, split_formulas
 from iolopt.jobs.report import Account, Report
 from iolopt.plain import DETAIL
 from iolopt.settings.resolve import Config
+from iolopt.whole_file import whole_file
 from iolopt.wording import sentences
 
 
@@ -53,7 +55,8 @@ class Learning(Report):
 
     def save_model(self, path: str | PathLike[str] = "model.json") -> Path:
         """Write the file for `predict(..., fitted=path)`."""
-        Path(path).write_text(self.model.text(), encoding="utf-8")
+        with whole_file(Path(path)) as new:
+            new.write_text(self.model.text(), encoding="utf-8")
         return Path(path)
 
 
@@ -62,6 +65,8 @@ def elp_ml(data: Data, config: Config = None, **options: Any) -> Learning:
 
     `config` is a YAML file or a `Settings`, and `options` override its keys.
     """
+    if split_formulas(options.get("formulas"))[1]:
+        raise InputError("A black box has no lens position to learn. Give elp_ml the names of built-in formulas.")
     settings = settings_for("elp-ml", config, options)
     published = tuple(name for name in settings.formulas if name != CLINIC)
     with_arms, with_clinic = bool(published) or not settings.formulas, CLINIC in (settings.formulas or [CLINIC])

@@ -9,6 +9,7 @@ from iolopt.calibration.calibrate import best_fit, calibrate
 from iolopt.calibration.calibration import Band, Calibration
 from iolopt.calibration.differences import GroupDifference, find_difference
 from iolopt.calibration.drift import Drift
+from iolopt.calibration.fit import FEWEST_CLUSTERS
 from iolopt.calibration.in_use import spread_over_lenses
 from iolopt.calibration.unused_settings import unused_settings
 from iolopt.cohort.describe import Description, describe
@@ -16,6 +17,7 @@ from iolopt.cohort.groups import split_into_groups
 from iolopt.cohort.load import Cohort
 from iolopt.cohort.order import in_own_order
 from iolopt.errors import InputError
+from iolopt.findings.jobs import TooFewClusters
 from iolopt.formulas import FORMULAS
 from iolopt.formulas.formula import Formula
 from iolopt.intake.read import Data
@@ -77,6 +79,8 @@ def optimise(data: Data, config: Config = None, *, formulas: Formulas = None, **
     calibrations, untried = [one for one in every if not one.untried], [one for one in every if one.untried]
     for finding in unused_settings(calibrations, cohort.eyes, settings):
         cohort.ledger.note(finding)
+    if settings.cluster and any(one.fit.too_few_clusters and not one.fit.doubts for one in calibrations):
+        cohort.ledger.note(TooFewClusters(column=settings.cluster, fewest=FEWEST_CLUSTERS))
     return Optimisation(
         data=Account.of(cohort.ledger),
         settings=settings,

@@ -1,7 +1,7 @@
 """Refractions and lens powers for new eyes."""
 
 from collections import defaultdict
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from os import PathLike
@@ -18,11 +18,12 @@ from iolopt.cohort.load import load_cohort
 from iolopt.cohort.order import in_own_order
 from iolopt.elp.inputs import INPUTS
 from iolopt.errors import InputError
-from iolopt.eyes import EQUIPMENT, Eyes
+from iolopt.eyes import EQUIPMENT, Eyes, Source
 from iolopt.findings import Finding
 from iolopt.findings.jobs import NoConstantsGiven, PatientsUnknown
 from iolopt.formulas.black_box import BlackBox
 from iolopt.formulas.formula import Formula
+from iolopt.in_parts import InParts
 from iolopt.intake.ledger import MISSING, Ledger
 from iolopt.intake.read import Data, NoUsableRow, read_eyes
 from iolopt.jobs.predict.matching import Boxes, Choices, fitted_by, match_given, match_stored
@@ -45,13 +46,16 @@ if TYPE_CHECKING:
 Fitted: TypeAlias = "Optimisation | Learning | str | PathLike[str]"
 
 NO_CONSTANTS = "no constants"
+PLACE = " place"  # among all the new eyes; no header begins with a space
+# A prediction takes over a kilobyte, so more than these are made in parts as they are read.
+MOST_HELD, EYES_AT_ONCE = 100_000, 4000
 
 
 @dataclass(frozen=True, kw_only=True)
 class Predictions(Report):
     command: str = "predict"
     constants: list[ConstantsUsed]
-    predictions: list[Prediction]
+    predictions: Sequence[Prediction]  # a list, unless they are very many
     past: Account | None = field(default=None, repr=False)
 
 
@@ -83,33 +87,51 @@ def predict(
     # New eyes need not have the columns and sheets that are named for past surgeries.
     eyes, ledger = _read_new_eyes(data, settings, _named(settings) - (_named(asked_for) if past is None else set()))
 
+    eyes = eyes.take(eyes.as_read())
+    eyes = replace(eyes, columns={**eyes.columns, PLACE: np.arange(len(eyes))})
     matches, earlier, patients = _match(eyes, stored, settings, boxes, ledger.findings), None, {}
     if past is not None:
         earlier = _earlier_surgeries(past, config, settings, stored, boxes, eyes)
         patients = _shared_patients(eyes, ledger, earlier.ledger)
 
-    used: list[ConstantsUsed] = []
-    predictions: list[Prediction] = []
-    unread = len(ledger.excluded)
-    for group, choices in matches:
-        served, first = [], earlier.first_eyes(group.eyes, patients) if earlier else None
-        for predictor, able in _serve(group, choices, eyes, ledger):
-            informed = earlier.informed(predictor, group.labels) if earlier else predictor
-            refinement = earlier.refine(informed, group.eyes, first) if earlier and first else None
-            served.append(Served(informed, able, informed.place(group.eyes), refinement))
-            used.append(_used(group.labels, group.eyes.take(able), predictor))
-        predictions += plans(group, served, settings.level, given=not stored) if served else ()
-    if not predictions:
+    unread, counts = len(ledger.excluded), np.zeros(len(eyes), dtype=int)
+    groups = [(group, _serve(group, choices, eyes, ledger)) for group, choices in matches]
+    used = [_used(group.labels, group.eyes.take(able), one) for group, serving in groups for one, able in serving]
+    for group, serving in groups:
+        counts[group.eyes.columns[PLACE]] = sum(able.astype(int) for _, able in serving)
+    if not counts.any():
         refused = ledger.excluded[unread]
         raise InputError(f"No eye can be predicted. In row {refused.row}, {refused.reason}.")
-    predictions.sort(key=lambda eye: (eye.file, eye.sheet or "", eye.row, eye.side or ""))
+
+    def part(number: int) -> list[Prediction]:
+        found: list[Prediction] = []
+        for whole, serving in groups:
+            own = np.arange(*np.searchsorted(whole.eyes.columns[PLACE], EYES_AT_ONCE * np.array([number, number + 1])))
+            if serving and len(own):
+                group = Group(whole.labels, whole.eyes.take(own))
+                served = _served(group, [(one, able[own]) for one, able in serving], earlier, patients)
+                found += plans(group, served, settings.level, given=not stored)
+        return sorted(found, key=lambda eye: (str(Source(eye.file, eye.sheet)), eye.row, eye.side == "OS"))
+
+    predictions = InParts(np.add.reduceat(counts, range(0, len(eyes), EYES_AT_ONCE)).tolist(), part)
     return Predictions(
         data=Account.of(ledger),
         settings=settings,
         constants=used,
-        predictions=predictions,
+        predictions=predictions if len(predictions) > MOST_HELD else list(predictions),
         past=Account.of(earlier.ledger) if earlier else None,
     )
+
+
+def _served(
+    group: Group, serving: Sequence[tuple[Predictor, Bools]], earlier: EarlierSurgeries | None, patients: dict[int, int]
+) -> list[Served]:
+    served, first = [], earlier.first_eyes(group.eyes, patients) if earlier else None
+    for predictor, able in serving:
+        informed = earlier.informed(predictor, group.labels) if earlier else predictor
+        refinement = earlier.refine(informed, group.eyes, first) if earlier and first else None
+        served.append(Served(informed, able, informed.place(group.eyes), refinement))
+    return served
 
 
 def _earlier_run(

@@ -38,6 +38,13 @@ def answer(run: Comparison) -> list[Block]:
         blocks.append(_errors_as_they_are(whole))
     if any(result.unfitted for result in whole.results):
         blocks.append(_unfitted(whole))
+    if partly := dict.fromkeys(fit.title for fit in run.fits if fit.given and not whole.result(fit.formula).unfitted):
+        blocks.append(
+            Paragraph(
+                f"Not every group has given constants for {listed(partly)}, so its unfitted errors are not pooled.",
+                True,
+            )
+        )
     if any(subgroup.ranking for subgroup in whole.subgroups):
         blocks.append(_subgroups(whole, settings.compare.rank_by))
     if len(run.groups) > 1:

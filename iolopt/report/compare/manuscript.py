@@ -48,6 +48,8 @@ def manuscript_tables(run: Comparison, groups: Groups) -> list[Table]:
 
 def exclusions_table(run: Comparison) -> Table:
     counts = exclusion_counts(run)
+    if unpooled := run.data.used - run.overall.eyes:
+        counts["from the overall result only, with their groups"] = unpooled
     columns = [
         Column("step", "Step", ["Read", *(f"Left out: {cause}" for cause in counts)]),
         Column("left_out", "Eyes left out", [None, *counts.values()], "d"),
@@ -97,13 +99,9 @@ def _pairs(run: Comparison, groups: Groups) -> Table:
     rows = [(group, pair) for group in groups for pair in group.pairs if pair.metric == metric]
     # Zeroed errors have no mean to compare.
     p = {
-        name: [
-            pair.p_adjusted
-            for group in groups
-            for pair in (group.pairs_as_is if name == "mean" else group.pairs)
-            if pair.metric == name
-        ]
-        for name in TESTED
+        (id(group), pair.a, pair.b, pair.metric): p_text(pair.p_adjusted)
+        for group in groups
+        for pair in (*group.pairs, *(pair for pair in group.pairs_as_is if pair.metric == "mean"))
     }
     columns = [
         group_column([group.group for group, _ in rows]),
@@ -113,7 +111,14 @@ def _pairs(run: Comparison, groups: Groups) -> Table:
             f"Difference in {metric_label(metric)} ({unit(metric)})",
             [cell(metric, pair.difference, pair.interval) for _, pair in rows],
         ),
-        *(Column(f"p_{name}", f"p {metric_label(name)}", list(map(p_text, p[name]))) for name in TESTED),
+        *(
+            Column(
+                f"p_{name}",
+                f"p {metric_label(name)}",
+                [p.get((id(group), pair.a, pair.b, name)) for group, pair in rows],
+            )
+            for name in TESTED
+        ),
     ]
     if run.settings.compare.margin:
         shown = [listed(titles(group, pair.non_inferior)) if pair.non_inferior else "neither" for group, pair in rows]

@@ -3,16 +3,25 @@
 from collections.abc import Iterator
 
 from iolopt.eyes import DESCRIBING
+from iolopt.findings.jobs import NotPooled
 from iolopt.fitting.objectives import OBJECTIVES
 from iolopt.formulas import CLINIC
 from iolopt.jobs.compare.ranking import POWER
-from iolopt.jobs.compare.results import Comparison
+from iolopt.jobs.compare.results import Comparison, GroupComparison
 from iolopt.report.compare.verdict import gross_errors, margins, subgroup_findings, verdict
 from iolopt.report.compare.words import metric_words
 from iolopt.report.methods import PREDICTION_ERROR, choice_of_eyes, fixed_constants, software
+from iolopt.stats.paired import FEW_UNITS
+from iolopt.wording import sentences
 from iolopt.wording.phrases import counted, level_text, listed
 
-MEASURES = {"al": "axial length", "k": "corneal power (at the index 1.3375)", "acd": "anterior chamber depth"}
+MEASURES = {
+    "al": "axial length",
+    "k": "corneal power (at the index 1.3375)",
+    "acd": "anterior chamber depth",
+    "age": "age",
+    "target": "target refraction",
+}
 ZEROED_BY = {
     "constants": "by refitting the constants for the least squared error with zero mean",
     "lens-shift": "by shifting the lens position in a thin-lens eye anchored to each prediction",
@@ -32,6 +41,7 @@ def results_paragraphs(run: Comparison) -> list[str]:
                 None,
                 [
                     *verdict(group, run.settings),
+                    *_not_pooled(group),
                     *margins(group, run.settings),
                     *subgroup_findings(group),
                     gross_errors(group),
@@ -42,13 +52,19 @@ def results_paragraphs(run: Comparison) -> list[str]:
     ]
 
 
+def _not_pooled(group: GroupComparison) -> list[str]:
+    return sentences(finding for finding in group.findings if isinstance(finding, NotPooled))
+
+
 def _eyes(run: Comparison) -> Iterator[str]:
     yield from choice_of_eyes(run)
     if (strata := len({(*fit.group.values(),) for fit in run.fits})) > 1:
         yield (
-            f"Constants were fitted and errors were zeroed within each of {strata} groups, by "
-            f"{listed(run.fits[0].group)}. The errors of {counted(run.overall.eyes, 'eye')} were then pooled."
+            f"{'Constants were fitted and errors' if any(fit.constants for fit in run.fits) else 'Errors'} were zeroed "
+            f"within each of {strata} groups, by {listed(run.fits[0].group)}. The errors of "
+            f"{counted(run.overall.eyes, 'eye')} were then pooled."
         )
+        yield from _not_pooled(run.overall.whole)
     if cluster := run.settings.cluster:
         yield f"Intervals and tests take each {cluster} as the unit, to speak beyond those in the study."
     if run.settings.compare.one_eye_per_patient:
@@ -67,7 +83,7 @@ def _formulas(run: Comparison) -> Iterator[str]:
         aim = OBJECTIVES[run.settings.objective].title
         yield f"The constants of {listed(fitted)} were optimised on these eyes for {aim}."
         yield from fixed_constants(run)
-    if given := dict.fromkeys(result.title for result in run.fits if result.given):
+    if given := dict.fromkeys(result.title for result in run.results if result.unfitted):
         yield f"The errors of {listed(given)} are also given with constants that were not fitted."
     if any(result.formula == CLINIC and not result.outside and result.eyes for result in run.fits):
         yield "The clinic's own formula was learned from all lenses, and only ever predicted patients it had not seen."
@@ -108,12 +124,17 @@ def _tests(run: Comparison) -> Iterator[str]:
         "errors were also compared by Friedman's test, followed by Wilcoxon's signed-rank tests with Bonferroni's "
         "adjustment."
     )
+    if any("medae" not in {pair.metric for pair in group.pairs} for group in ranked):
+        yield f"Medians were not tested where there were fewer than {FEW_UNITS} units."
     if any(group.folds for group in ranked):
         yield "A formula was called worse only if it was also behind with constants from all the eyes."
     if run.settings.compare.margin:
-        yield "A formula was non-inferior to another if the interval of their difference stayed within the margin."
+        yield f"A formula was non-inferior if its difference's interval stayed within {run.settings.compare.margin:g}."
     if run.settings.compare.detect:
-        yield f"Sample sizes for {100 * POWER:g} % power were scaled from the width of each pair's interval."
+        yield (
+            f"Sample sizes for a difference of {run.settings.compare.detect:g} and {100 * POWER:g} % power were scaled "
+            "from the width of each pair's interval."
+        )
     if any(group.with_gross_errors for group in ranked):
         yield "The ranking was repeated with the gross errors put back."
     if untested := sum(not group.ranking for group in run.groups):

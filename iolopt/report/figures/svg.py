@@ -3,7 +3,10 @@
 import io
 import logging
 import warnings
+from collections.abc import Sequence
+from importlib import import_module
 
+from iolopt.cores import in_two_processes
 from iolopt.report.figures.figure import Figure
 
 WIDTH = 8.0
@@ -25,10 +28,16 @@ STYLE = {
 }
 
 
-def svg(figure: Figure, all_vector: bool = False) -> str:
+def svgs(figures: Sequence[Figure], all_vector: bool = False) -> list[str]:
     """On the page, large scatters are bitmaps within the drawing."""
     # Without a home folder that can be written, matplotlib manages but remarks on it, and cron would mail that.
     logging.getLogger("matplotlib").setLevel(logging.ERROR)
+    for module in ("matplotlib.figure", "matplotlib.backends.backend_svg") if figures else ():
+        import_module(module)  # once for both cores
+    return in_two_processes(lambda figure: _svg(figure, all_vector), figures)
+
+
+def _svg(figure: Figure, all_vector: bool) -> str:
     import matplotlib.figure
     import matplotlib.style
 
