@@ -61,7 +61,7 @@ def fit(formula: Callable[[Any], Any], observed: Any, start: Any, weights: Any =
 
 
 if __name__ == "__main__":
-    frame = pd.read_excel(sys.argv[1], engine="calamine" if "calamine" in sys.argv else "openpyxl")
+    frame = pd.read_excel(sys.argv[1], engine="calamine")
     columns = {str(name): values.to_numpy() for name, values in frame.items()}
     found = {name: fit(formula, columns["seq"], STARTS[name]).tolist() for name, formula in formulas(columns).items()}
     print(json.dumps(found))

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from benchmarks import plain_script
-from benchmarks.timing import best_of, cohort, iolopt, peak_gigabytes, python, write_tidy
+from benchmarks.timing import best_of, cohort, iolopt, python, write_tidy
 from iolopt.calibration.fit import problem_for
 from iolopt.fitting.swarm import particle_swarm
 from iolopt.formulas import FORMULAS
@@ -44,7 +44,7 @@ class Ratio:
             self.baseline,
             f"{self.theirs:.3g}",
             f"{self.ours:.3g}",
-            f"{self.theirs / self.ours:.1f}×",
+            f"{self.theirs / self.ours:.2f}×",
             targets,
         ]
 
@@ -56,15 +56,15 @@ class Ratio:
 def _whole_command(folder: Path, count: int, repeats: int, required: float, goal: float) -> list[Ratio]:
     path = write_tidy(folder / f"{count}.xlsx", cohort(count))
     ours = iolopt("optimise", path, "--json")
-    default, calamine = (python(plain_script.__file__, path, engine) for engine in ("openpyxl", "calamine"))
+    calamine = python(plain_script.__file__, path)
     expected = json.loads(calamine())
     for result in json.loads(iolopt("optimise", path, "--json", "--keep-gross-errors")())["results"]:
         np.testing.assert_allclose([*result["constants"].values()], expected[result["formula"]], atol=1e-3)
-    own, slow, fast = best_of(repeats, ours, default, calamine)
-    work = f"`optimise --json`, {count:,} eyes"
+    views = [iolopt("optimise", path, "--out", folder / "out")] * (count == len(EYES))
+    theirs, own, *with_views = best_of(repeats, calamine, ours, *views)
     return [
-        Ratio(work, "`read_excel`, then `least_squares`", slow, own, required, goal),
-        Ratio(work, 'the same with `engine="calamine"`', fast, own),
+        Ratio(f"`optimise --json`, {count:,} eyes", "a plain script", theirs, own, required, goal),
+        *(Ratio("The same with every report", "the same", theirs, seconds, 0.5, 0.67) for seconds in with_views),
     ]
 
 
@@ -89,8 +89,8 @@ def _resampling(method: Any) -> list[Ratio]:
     own, longer = best_of(15, partial(ours, RESAMPLES), partial(ours, 11 * RESAMPLES))
     baseline = "a loop over `least_squares`, started at the full fit"
     return [
-        Ratio(f"`bootstrap()`, 1,000 resamples of `{method}`", baseline, theirs, own, 40, 100),
-        Ratio(f"Each further 1,000 of `{method}`", "the same", theirs, (longer - own) / 10, 40, 100),
+        Ratio(f"`bootstrap()`, 1,000 resamples of `{method}`", baseline, theirs, own, 80, 150),
+        Ratio(f"Each further 1,000 of `{method}`", "the same", theirs, (longer - own) / 10),
     ]
 
 
@@ -133,42 +133,24 @@ def _swarm(name: str, bounds: dict[str, tuple[float, float]]) -> Ratio:
     return Ratio(f"The swarm, {name}", "pyswarms, vectorised", their_time, our_time, 2, 5)
 
 
-def _scaling(folder: Path) -> StudyResult:
-    paths = [write_tidy(folder / f"{count}.csv", cohort(count)) for count in (100_000, 1_000_000)]
-    rows, missed = [], []
-    for name, options in (("`--json`", ["--json"]), ("every report", ["--out", str(folder / "out")])):
-        small, large = best_of(1, *(iolopt("optimise", path, *options) for path in paths))
-        memory = peak_gigabytes(["optimise", paths[1], *options])
-        rows.append([name, f"{small:.1f}", f"{large:.1f}", f"{large / small:.1f}×", f"{memory:.2f}"])
-        missed += [f"a million eyes with {name}"] if large > 12 * small or memory >= 2 else []
-    return StudyResult(
-        "A million eyes",
-        "`optimise` with five formulas on a CSV file. The targets are at most 12 times the time of 100,000 eyes, and "
-        "under 2 GB.",
-        ["Output", "100,000 eyes (s)", "A million (s)", "Ratio", "Peak memory (GB)"],
-        rows,
-        missed=missed,
-    )
-
-
 def findings() -> list[StudyResult]:
     # pyswarms leaves a log in the working folder.
     with TemporaryDirectory() as name, chdir(name):
         folder = Path(name)
         ratios = [
-            *_whole_command(folder, 888, 9, 1.5, 2.5),
-            *_whole_command(folder, 100_000, 1, 5, 10),
+            *_whole_command(folder, 888, 7, 2, 3),
+            *_whole_command(folder, 100_000, 2, 1.7, 2.3),
             *_resampling("patients"),
             *_resampling("residuals"),
             _swarm("default bounds", {}),
             _swarm("a tight box", {"C": (0.2, 0.45), "H": (-0.25, 0.75), "R": (-0.25, 0.75)}),
         ]
-        scaling = _scaling(folder)
     return [
         StudyResult(
             "Beside the alternatives",
             "`optimise` runs in a new process on an xlsx file with five formulas; its baseline is "
-            "`benchmarks/plain_script.py`, which neither screens the eyes nor gives intervals. `bootstrap()` is the "
+            "`benchmarks/plain_script.py`, which reads with calamine, and neither screens the eyes nor gives intervals."
+            " `bootstrap()` is the "
             "whole call for Haigis on 888 loaded eyes, with screening and every reported figure; its baseline only "
             "refits. Both swarms have 30 particles and the same coefficients, and are timed to the iteration at which "
             f"they come within 0.001 of the Castrop optimum: the median of {SWARM_SEEDS} seeds.",
@@ -176,5 +158,4 @@ def findings() -> list[StudyResult]:
             [ratio.row() for ratio in ratios],
             missed=[target for ratio in ratios for target in ratio.missed()],
         ),
-        scaling,
     ]

@@ -12,6 +12,7 @@ from iolopt.in_parts import InParts
 # Marks a field for the tables, the figures and Python users, which stays out of report.json.
 DETAIL = {"detail": True}
 UNCHANGED = frozenset({type(None), str, int, bool})
+SEQUENCES = (list, tuple, InParts)
 
 
 def plain(value: Any) -> Any:
@@ -21,14 +22,14 @@ def plain(value: Any) -> Any:
         return value
     if isinstance(value, float):
         return float(value) if isfinite(value) else None
-    if isinstance(value, list | tuple | InParts):
-        return list(map(plain, value))
+    if (names := _public_fields(kind)) is not None:
+        return {name: own if type(own := getattr(value, name)) in UNCHANGED else plain(own) for name in names}
     if isinstance(value, dict):
         return {str(key): plain(item) for key, item in value.items()}
+    if isinstance(value, SEQUENCES):
+        return list(map(plain, value))
     if isinstance(value, Finding):
         return {"code": value.code, **plain(vars(value))}
-    if (names := _public_fields(kind)) is not None:
-        return {name: plain(getattr(value, name)) for name in names}
     return value.isoformat() if isinstance(value, datetime.date) else plain(value.tolist())
 
 

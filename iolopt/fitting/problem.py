@@ -115,7 +115,7 @@ class Problem:
         centre, slope = self.objective.centre(errors), np.full(len(candidates), typical_slope)
         for _ in range(30):
             before = candidates[:, column].copy()
-            after = np.clip(before + np.nan_to_num(centre) / slope, self.lower[column], self.upper[column])
+            after = (before + centre / slope).clip(self.lower[column], self.upper[column])
             moving = np.abs((after - before) * typical_slope) > self.centre_tolerance
             if not moving.any():
                 break
@@ -123,7 +123,7 @@ class Problem:
             errors[moving] = self.errors(candidates[moving])
             new_centre = self.objective.centre(errors[moving])
             secant = (centre[moving] - new_centre) / (after - before)[moving]
-            slope[moving] = typical_slope * np.clip(np.nan_to_num(secant / typical_slope), 0.2, 20)
+            slope[moving] = typical_slope * np.minimum(np.fmax(secant / typical_slope, 0.2), 20)
             centre[moving] = new_centre
         return self.cost(self.objective.loss(errors), centre)
 
