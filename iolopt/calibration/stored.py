@@ -133,7 +133,8 @@ def _set_aside(calibration: Calibration) -> Iterator[tuple[datetime.date, dateti
             yield it.since, it.until
         elif isinstance(it, Drifted):
             # A slope has no day. What its constants rest on begins with a month, so that no patient's day is stored.
-            crept = days[~np.isnat(days)].astype("datetime64[M]") + 1 if it.shape == "slope" else []
+            months = days[~np.isnat(days)].astype("datetime64[M]")
+            crept = months + np.timedelta64(1, "M") if it.shape == "slope" else []
             yield datetime.date.min, max([it.since, *np.asarray(crept, "datetime64[D]").tolist()])
 
 

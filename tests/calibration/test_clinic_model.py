@@ -195,7 +195,7 @@ def test_a_step_that_one_lens_alone_has_seen_moves_no_other():
 
 def test_undated_eyes_do_not_dilute_a_step():
     eyes, _ = staffed(lambda day, _, chance: (0.5 * (day > 0.7), np.full(len(day), "")))
-    eyes = replace(eyes, surgery_date=np.where(eyes.patient % 5 < 2, np.datetime64("NaT"), eyes.surgery_date))
+    eyes = replace(eyes, surgery_date=np.where(eyes.patient % 5 < 2, np.datetime64("NaT", "D"), eyes.surgery_date))
     assert result(eyes, formula="srkt").findings[0].dioptres == pytest.approx(0.5, abs=0.08)
 
 
