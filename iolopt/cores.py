@@ -14,9 +14,13 @@ from iolopt.progress import listener, track
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
+MANY_STEPS = 16
+
 
 def in_two_threads(work: Callable[[Item], Result], items: Sequence[Item], label: str) -> list[Result]:
-    """For work on long arrays, during which NumPy lets another thread run."""
+    """For work on long arrays, during which NumPy lets another thread run. Many steps are quicker in two processes."""
+    if len(items) >= MANY_STEPS and can_fork():
+        return in_two_processes(work, items, label)
     from concurrent.futures import ThreadPoolExecutor
 
     with ThreadPoolExecutor(min(2, os.cpu_count() or 1)) as pool:
@@ -27,17 +31,19 @@ def in_two_threads(work: Callable[[Item], Result], items: Sequence[Item], label:
             pool.shutdown(cancel_futures=True)
 
 
-def in_two_processes(work: Callable[[Item], Result], items: Sequence[Item], label: str = "") -> list[Result]:
-    """A forked copy of this process takes every second item. Whatever it fails at is done again here.
+def can_fork() -> bool:
+    """Only a process of our own is known to be safe to fork, and only on Linux."""
+    alone = on_command_line() and threading.active_count() == 1
+    return sys.platform == "linux" and alone and len(os.sched_getaffinity(0)) > 1
 
-    Only a process of our own is known to be safe to fork, and only on Linux.
-    """
+
+def in_two_processes(work: Callable[[Item], Result], items: Sequence[Item], label: str = "") -> list[Result]:
+    """A forked copy of this process takes every second item. Whatever it fails at is done again here."""
 
     def here(share: Sequence[Item]) -> list[Result]:
         return list(map(work, track(label, share) if label else share))
 
-    safe = sys.platform == "linux" and on_command_line() and threading.active_count() == 1
-    if not safe or len(items) < 2 or len(os.sched_getaffinity(0)) < 2:
+    if len(items) < 2 or not can_fork():
         return here(items)
     reading, writing = os.pipe()
     if not (child := os.fork()):

@@ -1,3 +1,4 @@
+import atexit
 import gc
 import os
 import sys
@@ -48,6 +49,7 @@ def main() -> None:
     os.environ.update(OPENBLAS_NUM_THREADS="1", MKL_NUM_THREADS="1", VECLIB_MAXIMUM_THREADS="1")
     # A run makes millions of small objects and next to no cycles, so looking for them often only costs time.
     gc.set_threshold(100_000)
+    atexit.register(gc.freeze)  # nor is a last look of any use
     prepare_streams()
     try:
         with command_line():

@@ -6,13 +6,13 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from iolopt.arrays import Floats, Ints
+from iolopt.cores import in_two_processes
 from iolopt.elp.arms import ARMS, ArmName
 from iolopt.elp.inputs import input_values
 from iolopt.elp.splits import Splits
 from iolopt.elp.training import Trained, Trainer
 from iolopt.eyes import Eyes
 from iolopt.formulas.formula import LensFormula
-from iolopt.progress import track
 from iolopt.settings.elp import ElpSettings
 
 CURVE_SHARES = (0.25, 0.5)
@@ -77,17 +77,24 @@ def run_trials(trainer: Trainer, eyes: Eyes, splits: Splits, settings: ElpSettin
     trained = trainer.train_each([eyes.take(own) for own in sets], label)
     # After a single split, the model to save is the one that was tested.
     by_fold, saved = dict(zip(splits.folds, trained, strict=False)), trained[-1]
-    trials = []
-    for index in track(f"{label}: checks", range(len(saved))):
-        model = saved[index]
-        able = eyes.has(model.formula.needs)
-        held, own = able & splits.scored, eyes.take(able & splits.kept)
+
+    def folded(index: int) -> Folded:
+        held = eyes.has(saved[index].formula.needs) & splits.scored
         models = {fold: own[index] for fold, own in by_fold.items()}
-        folded = Folded(eyes.take(held), splits.fold[held], models, settings.score_fallback)
+        return Folded(eyes.take(held), splits.fold[held], models, settings.score_fallback)
+
+    def checks(index: int) -> tuple[Outcomes, Outcomes, list[tuple[int, Floats]]]:
+        model, held = saved[index], folded(index)
+        own = eyes.take(eyes.has(model.formula.needs) & splits.kept)
         training = Folded(own, np.zeros(len(own), dtype=np.intp), {0: model}, within_spans=False).outcomes()
-        curve = _curve(trainer, model.formula, eyes, splits, folded) if settings.learning_curve else []
-        trials.append(Trial(model, training, folded, folded.outcomes(), curve))
-    return trials
+        curve = _curve(trainer, model.formula, eyes, splits, held) if settings.learning_curve else []
+        return training, held.outcomes(), curve
+
+    checked = in_two_processes(checks, range(len(saved)), f"{label}: checks")
+    return [
+        Trial(saved[index], training, folded(index), held_out, curve)
+        for index, (training, held_out, curve) in enumerate(checked)
+    ]
 
 
 def _curve(

@@ -57,13 +57,18 @@ class Problem:
     def evaluate(self, candidates: Floats) -> tuple[Floats, Floats]:
         """Each candidate, moved to zero the centre where the objective has one, and its cost."""
         moved, costs = candidates.copy(), np.empty(len(candidates))
-        for block in blocks(len(candidates), len(self.observed)):
+        for block in blocks(len(candidates), self.width):
             costs[block] = self._cost_after_centring(moved[block])
         return moved, np.where(np.isnan(costs), np.inf, costs)
 
     def on_bound(self, constants: Floats) -> Bools:
         tolerance = np.minimum(BOUND_TOLERANCE, (self.upper - self.lower) / 1000)
         return (constants <= self.lower + tolerance) | (constants >= self.upper - tolerance)
+
+    @property
+    def width(self) -> int:
+        """The room that one candidate takes in the processor's cache."""
+        return len(self.observed)
 
     @property
     def only_centres(self) -> bool:

@@ -52,6 +52,10 @@ class Sketch(Problem):
         }
         return cls(**same, expansion=Expansion(problem, around))
 
+    @property
+    def width(self) -> int:
+        return len(self.observed) // 8  # single precision, and no temporary arrays
+
     def errors(self, constants: Floats) -> Floats:
         return self.expansion.errors(constants)
 

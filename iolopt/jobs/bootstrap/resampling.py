@@ -70,7 +70,7 @@ class _Resampler:
         counts, observed = (drawn, None) if self.by_patient else (None, drawn)
         refits = self.refitter.refit(counts, observed, rng)
         summaries, sums = np.empty((len(METRICS), size)), np.empty((size, len(TRENDS) + 1))
-        for block in blocks(size, len(self.errors) // 4):
+        for block in blocks(size, len(self.errors) // 8):
             errors = refits.errors(refits.constants[block])
             summaries[:, block] = [metric(errors) for metric in METRICS.values()]
             # Shuffled errors have no trend. They add their scatter to the trend that the eyes have.
