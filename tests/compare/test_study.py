@@ -111,7 +111,7 @@ def test_given_constants_are_reported_unfitted():
 def test_the_clinics_formula_enters_on_request_and_never_sees_the_patient_it_predicts():
     frame = LENSES.copy()
     options = {"formulas": ["haigis", "clinic"], "folds": 3, "keep_gross_errors": True}
-    run = api.compare(frame, **options)
+    run = api.compare(frame, predictions=["Haigis printout"], **options)
     assert run.overall.ranking.order[0] == "clinic"
     learned = api.predict(frame.drop(columns="seq"), fitted=api.elp_ml(frame, formulas="clinic"))
     in_sample = np.sqrt(np.mean((frame.seq - [eye.seq for eye in learned.predictions]) ** 2))

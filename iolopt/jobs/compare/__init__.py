@@ -78,7 +78,8 @@ def compare(data: Data, config: Config = None, *, formulas: Formulas = None, **o
     calibrations = calibrate(learning, settings) if fitted or HeldOutClinic() in entrants else []
     members = cohort.groups
     if HeldOutClinic() in entrants:
-        members = with_clinic_predictions(HeldOut(learning, calibrations, replace(settings, predictions=())))
+        ours = [one for one in calibrations if not one.undisclosed]
+        members = with_clinic_predictions(HeldOut(learning, ours, replace(settings, predictions=())))
     contests = [contest_in(group, entrants, settings) for group in members]
     account_for(contests, entrants, cohort.ledger)
     unscreened = _groups_with_gross_errors(cohort, settings)
