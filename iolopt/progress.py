@@ -11,7 +11,8 @@ listener: ContextVar[Callable[[str, int, int], None] | None] = ContextVar("liste
 
 
 def track(label: str, steps: Sequence[Step]) -> Iterator[Step]:
-    tell = listener.get() or (lambda *_: None)
+    """Steps without a label are not reported."""
+    tell = (listener.get() if label else None) or (lambda *_: None)
     for done, step in enumerate(steps):
         tell(label, done, len(steps))
         yield step

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import chain
 
 import numpy as np
 
@@ -12,6 +13,7 @@ from iolopt.calibration.calibration import Calibration
 from iolopt.calibration.undisclosed import column_start
 from iolopt.cohort.groups import Group
 from iolopt.cohort.load import Cohort
+from iolopt.cores import in_two_processes
 from iolopt.eyes import Eyes
 from iolopt.formulas import CLINIC
 from iolopt.formulas.formula import Formula
@@ -58,14 +60,14 @@ class HeldOut:
         ends = np.cumsum([len(one.holds) for one in self.groups.values()])
         return dict(zip(self.groups, np.split(np.arange(ends[-1]), ends[:-1]), strict=True))
 
-    def errors(self, splits: Iterable[tuple[Bools, Bools]]) -> Errors:
+    def errors(self, splits: Sequence[tuple[Bools, Bools]], label: str = "") -> Errors:
         """For each pair of training and tested eyes."""
         errors: Errors = {}
-        for training, tested in splits:
-            for contender, own, predicted in (*self._formulas(training, tested), *self._columns(training, tested)):
-                if contender not in errors:
-                    errors[contender] = np.full(len(self.eyes), np.nan)
-                errors[contender][own] = np.where(self.holds[own], self.eyes.seq[own] - predicted, np.nan)
+        found = in_two_processes(lambda split: [*self._formulas(*split), *self._columns(*split)], splits, label)
+        for contender, own, predicted in chain.from_iterable(found):
+            if contender not in errors:
+                errors[contender] = np.full(len(self.eyes), np.nan)
+            errors[contender][own] = np.where(self.holds[own], self.eyes.seq[own] - predicted, np.nan)
         return errors
 
     def _formulas(self, training: Bools, tested: Bools) -> Iterable[tuple[Contender, Ints, Floats]]:

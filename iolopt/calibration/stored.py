@@ -1,24 +1,19 @@
 """The files that `predict` works from: an optimisation's report.json, and model.json."""
 
-import datetime
 import hashlib
 import json
-from collections.abc import Collection, Iterator
+from collections.abc import Collection
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any, TypedDict
-
-import numpy as np
+from typing import Any
 
 from iolopt.calibration.calibration import Calibration
-from iolopt.calibration.fit import Fit
+from iolopt.calibration.scope import Periods, Ranges, scope
 from iolopt.calibration.track_record import TrackRecord
 from iolopt.elp.arms import Arm, ArmName
 from iolopt.elp.clinic_formula import ClinicFormula
-from iolopt.elp.inputs import spans_of
 from iolopt.errors import InputError
-from iolopt.eyes import MEASURES
-from iolopt.findings.calibration import Drifted, FormulaMisses, ShiftEnded
+from iolopt.findings.calibration import FormulaMisses
 from iolopt.formulas import CLINIC, FORMULAS
 from iolopt.formulas.cornea import Cornea
 from iolopt.plain import plain
@@ -28,9 +23,6 @@ FORMAT_VERSION = 1
 MODEL = "iolopt model"
 FIRST_FORMULAS = ("srkt", "hofferq", "holladay1", "haigis", "castrop", "haigis-a0")
 REMEDY = "Give the report.json of 'iolopt optimise' or the model.json of 'iolopt elp-ml', as it was written."
-
-Ranges = dict[str, tuple[float, float]]
-Periods = list[tuple[datetime.date, datetime.date]]
 
 
 @dataclass(frozen=True)
@@ -101,47 +93,6 @@ class SavedModel:
         """The content of model.json."""
         content = plain(self)
         return json.dumps({**content, "sha256": _checksum(content)}, allow_nan=False, indent=1)
-
-
-class Scope(TypedDict):
-    """What `predict` must know to use constants on the right eyes."""
-
-    lenses: list[str]
-    ranges: Ranges
-    cornea: Cornea | None
-    sum_of_segments: bool
-    track_record: TrackRecord | None
-    set_aside: Periods
-
-
-def scope(calibration: Calibration) -> Scope:
-    fit, group = calibration.scope, calibration.fit.group
-    return Scope(
-        lenses=[group.labels["lens"]] if "lens" in group.labels else sorted(set(group.eyes.labels.get("lens", ()))),
-        ranges=ranges_of(fit),
-        cornea=fit.formula.cornea,
-        sum_of_segments=bool(fit.eyes.sum_of_segments.any()),
-        track_record=calibration.track_record,
-        set_aside=list(_set_aside(calibration)),
-    )
-
-
-def _set_aside(calibration: Calibration) -> Iterator[tuple[datetime.date, datetime.date]]:
-    days = calibration.fit.group.eyes.surgery_date[~calibration.holds]
-    for it in calibration.findings:
-        if isinstance(it, ShiftEnded):
-            yield it.since, it.until
-        elif isinstance(it, Drifted):
-            # A slope has no day. What its constants rest on begins with a month, so that no patient's day is stored.
-            months = days[~np.isnat(days)].astype("datetime64[M]")
-            crept = months + np.timedelta64(1, "M") if it.shape == "slope" else []
-            yield datetime.date.min, max([it.since, *np.asarray(crept, "datetime64[D]").tolist()])
-
-
-def ranges_of(fit: Fit[Any]) -> Ranges:
-    return dict(
-        spans_of({name: fit.eyes.measure(name) for name in (*fit.formula.needs, "iol_power") if name in MEASURES})
-    )
 
 
 def stored_calibration(calibration: Calibration, flags: list[str]) -> StoredResult:

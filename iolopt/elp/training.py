@@ -6,7 +6,6 @@ from dataclasses import dataclass
 import numpy as np
 
 from iolopt.arrays import Floats
-from iolopt.cores import in_two_processes
 from iolopt.elp.anatomy import ElpMl, learn_elp_ml
 from iolopt.elp.arms import ARMS, Arm, ArmName, Baseline, Lesson
 from iolopt.elp.inputs import Spans, input_values, spans_of
@@ -60,16 +59,6 @@ class Trainer:
             arms = direct.arms | lesson.regressions(elp_ml, unseen[eyes.has(formula.needs)])
             trained.append(Trained(formula, direct.constants, {name: arms[name] for name in ARMS}, direct.spans))
         return trained
-
-    def train_each(self, sets: Sequence[Eyes], label: str) -> list[list[Trained]]:
-        def learned(eyes: Eyes) -> list[tuple[Floats, dict[ArmName, Arm], Spans]]:
-            """A formula holds functions, which cannot pass between processes."""
-            return [(one.constants, one.arms, one.spans) for one in self.train(eyes)]
-
-        return [
-            [Trained(formula, *one) for formula, one in zip(self.formulas, own, strict=True)]
-            for own in in_two_processes(learned, sets, label)
-        ]
 
     def train_direct(self, formula: LensFormula, eyes: Eyes) -> Trained:
         """Only the original and the direct arm."""

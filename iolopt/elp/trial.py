@@ -74,27 +74,21 @@ class Trial:
 def run_trials(trainer: Trainer, eyes: Eyes, splits: Splits, settings: ElpSettings, label: str) -> list[Trial]:
     """One for each of the trainer's formulas."""
     sets = [splits.training(fold) for fold in splits.folds] + [splits.kept] * bool(splits.kept.all())
-    trained = trainer.train_each([eyes.take(own) for own in sets], label)
+    trained = in_two_processes(lambda own: trainer.train(eyes.take(own)), sets, label, trainer.formulas)
     # After a single split, the model to save is the one that was tested.
     by_fold, saved = dict(zip(splits.folds, trained, strict=False)), trained[-1]
 
-    def folded(index: int) -> Folded:
-        held = eyes.has(saved[index].formula.needs) & splits.scored
-        models = {fold: own[index] for fold, own in by_fold.items()}
-        return Folded(eyes.take(held), splits.fold[held], models, settings.score_fallback)
-
-    def checks(index: int) -> tuple[Outcomes, Outcomes, list[tuple[int, Floats]]]:
-        model, held = saved[index], folded(index)
-        own = eyes.take(eyes.has(model.formula.needs) & splits.kept)
+    def trial(index: int) -> Trial:
+        model, models = saved[index], {fold: own[index] for fold, own in by_fold.items()}
+        able = eyes.has(model.formula.needs)
+        own, held = eyes.take(able & splits.kept), able & splits.scored
+        folded = Folded(eyes.take(held), splits.fold[held], models, settings.score_fallback)
         training = Folded(own, np.zeros(len(own), dtype=np.intp), {0: model}, within_spans=False).outcomes()
-        curve = _curve(trainer, model.formula, eyes, splits, held) if settings.learning_curve else []
-        return training, held.outcomes(), curve
+        curve = _curve(trainer, model.formula, eyes, splits, folded) if settings.learning_curve else []
+        return Trial(model, training, folded, folded.outcomes(), curve)
 
-    checked = in_two_processes(checks, range(len(saved)), f"{label}: checks")
-    return [
-        Trial(saved[index], training, folded(index), held_out, curve)
-        for index, (training, held_out, curve) in enumerate(checked)
-    ]
+    models = [model for own in trained for model in own]
+    return in_two_processes(trial, range(len(saved)), f"{label}: checks", models)
 
 
 def _curve(

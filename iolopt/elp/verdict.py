@@ -1,14 +1,14 @@
 """What the held-out errors say: which arm to use, what it relies on, and whether more eyes would help."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Literal
 
 import numpy as np
 
-from iolopt.arrays import Floats, Ints
+from iolopt.arrays import Floats, Ints, blocks
 from iolopt.elp.arms import LEARNED_ARMS, ArmName
-from iolopt.elp.inputs import INPUTS, input_values
+from iolopt.elp.inputs import input_values
 from iolopt.elp.training import Trained
 from iolopt.elp.trial import Folded, Outcomes, Trial
 from iolopt.eyes import Eyes
@@ -121,19 +121,26 @@ def fall_in_mae(before: Floats, after: Floats, patient: Ints) -> Estimate:
 
 def _shuffled_errors(folded: Folded, arm: ArmName, names: list[str], seed: int) -> Floats:
     """As they are, then with each input shuffled wherever it places the lens. The eye's optics stay true."""
-    rng = np.random.default_rng(seed)
+    rng, versions = np.random.default_rng(seed), [None, *names]
 
     def compute(model: Trained, eyes: Eyes) -> Floats:
-        baseline, values, order = model.baseline(eyes), input_values(eyes), rng.permutation(len(eyes))
-        positions = [model.arms[arm].position(baseline, values)]
-        for name in names:
-            mixed = INPUTS[name].of(eyes)[order]
-            seen = model.baseline(_with_measure(eyes, name, mixed)) if name in model.formula.needs else baseline
-            positions.append(model.arms[arm].position(seen, values | {name: mixed}))
-        return eyes.seq - baseline.optics.refraction(np.array(positions))
+        order, count = rng.permutation(len(eyes)), len(eyes)
+        positions = [_positions(model, arm, eyes, order, versions[block]) for block in blocks(len(versions), 8 * count)]
+        return eyes.seq - model.baseline(eyes).optics.refraction(np.vstack(positions))
 
     return folded.each(compute)
 
 
-def _with_measure(eyes: Eyes, name: str, values: Floats) -> Eyes:
-    return replace(eyes, **dict.fromkeys(("r1", "r2") if name == "r" else (name,), values))  # type: ignore[arg-type]
+def _positions(model: Trained, arm: ArmName, eyes: Eyes, order: Ints, shuffled: Sequence[str | None]) -> Floats:
+    """A row for each of the inputs to shuffle. They pass through the learner as one long table."""
+    copies = eyes.take(np.tile(np.arange(len(eyes)), len(shuffled)))
+    values = {name: column.copy() for name, column in input_values(copies).items()}
+    for row, name in enumerate(shuffled):
+        if name:
+            own = values[name].reshape(len(shuffled), -1)[row]
+            own[:] = own[order]
+    for name in set(model.formula.needs).intersection(shuffled):
+        measures = ("r1", "r2") if name == "r" else (name,)
+        mixed = np.repeat([one == name for one in shuffled], len(eyes))
+        copies = replace(copies, **{it: np.where(mixed, values[name], copies.measure(it)) for it in measures})  # type: ignore[arg-type]
+    return model.arms[arm].position(model.baseline(copies), values).reshape(len(shuffled), -1)

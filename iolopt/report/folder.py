@@ -1,9 +1,10 @@
 """A run's files: which are written, and where."""
 
 import re
-from collections.abc import Collection, Mapping
+from collections.abc import Callable, Collection, Mapping
 from contextlib import suppress
 from datetime import datetime
+from functools import partial
 from importlib import import_module
 from os import PathLike
 from pathlib import Path
@@ -86,22 +87,31 @@ def make_latest(report: Report, folder: Path) -> str | None:
 
 
 def _write_files(report: Report, document: Document, folder: Path, formats: Collection[str]) -> None:
-    parts = [_write_pictures, _write_numbers] if {"html", "svg"} & set(formats) else [_write_numbers]
-    in_two_processes(lambda write: write(report, document, folder, formats), parts)
-
-
-def _write_numbers(report: Report, document: Document, folder: Path, formats: Collection[str]) -> None:
     _write_texts(document.files, folder)
-    if "json" in formats:
-        with (folder / FILES["json"]).open("w", encoding="utf-8") as file:
-            file.writelines(report_json(report))
-    if "csv" in formats:
-        for table in document.named_tables():
-            write_csv(table, folder / f"{table.name}.csv")
-    if "xlsx" in formats:
-        from iolopt.report.workbook import write_workbook
+    writers: dict[str, Callable[[Report, Document, Path], None]] = {
+        "html": partial(_write_pictures, formats=formats),
+        "json": _write_json,
+        "csv": _write_tables,
+        "xlsx": _write_workbook,
+    }
+    wanted = [write for name, write in writers.items() if name in formats or (name == "html" and "svg" in formats)]
+    in_two_processes(lambda write: write(report, document, folder), wanted)
 
-        write_workbook(report, document, folder / FILES["xlsx"])
+
+def _write_json(report: Report, _: Document, folder: Path) -> None:
+    with (folder / FILES["json"]).open("w", encoding="utf-8") as file:
+        file.writelines(report_json(report))
+
+
+def _write_tables(_: Report, document: Document, folder: Path) -> None:
+    for table in document.named_tables():
+        write_csv(table, folder / f"{table.name}.csv")
+
+
+def _write_workbook(report: Report, document: Document, folder: Path) -> None:
+    from iolopt.report.workbook import write_workbook
+
+    write_workbook(report, document, folder / FILES["xlsx"])
 
 
 def _write_pictures(report: Report, document: Document, folder: Path, formats: Collection[str]) -> None:

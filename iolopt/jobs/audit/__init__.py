@@ -148,7 +148,7 @@ def _second_thoughts(
     calibrations = calibrate(cohort, settings, to_predict=True, own_formula=True)
     held_out = HeldOut(cohort, calibrations, settings)
     splits = Splits.draw(held_out.eyes.patient_codes(), settings.elp, settings.seed)
-    errors = held_out.errors((splits.training(fold), splits.fold == fold) for fold in splits.folds)
+    errors = held_out.errors([(splits.training(fold), splits.fold == fold) for fold in splits.folds])
     promised = held_out.eyes.seq - held_out.eyes.predictions[against]
 
     def avoidable(contender: Contender) -> Avoidable:

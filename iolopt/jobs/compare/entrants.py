@@ -25,7 +25,6 @@ from iolopt.formulas.anchored import anchored_formula
 from iolopt.formulas.formula import Formula
 from iolopt.jobs.compare.results import Errors, Zeroing
 from iolopt.names import name_key
-from iolopt.progress import track
 from iolopt.settings import Settings
 from iolopt.stats.patients import folds_by_patient
 from iolopt.wording.phrases import formula_title
@@ -142,8 +141,9 @@ def with_clinic_predictions(held_out: HeldOut) -> list[Group]:
     if held_out.groups:
         patient, rng = held_out.eyes.patient_codes(), np.random.default_rng(settings.seed)
         fold = folds_by_patient(patient, settings.compare.folds, rng)
-        splits = ((fold != own, fold == own) for own in track("Learning the clinic's formula", range(fold.max() + 1)))
-        every = held_out.eyes.seq - held_out.errors(splits).get(Contender(CLINIC), np.nan)
+        splits = [(fold != own, fold == own) for own in range(fold.max() + 1)]
+        errors = held_out.errors(splits, "Learning the clinic's formula")
+        every = held_out.eyes.seq - errors.get(Contender(CLINIC), np.nan)
         predicted = {key: every[positions] for key, positions in held_out.positions.items()}
     groups = []
     for group in held_out.cohort.groups:

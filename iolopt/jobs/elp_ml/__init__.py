@@ -14,6 +14,7 @@ from iolopt.calibration.held_out import HeldOut
 from iolopt.calibration.stored import SavedModel, stored_calibration
 from iolopt.cohort.describe import Description, describe
 from iolopt.cohort.load import Cohort, load_cohort
+from iolopt.cores import in_two_processes
 from iolopt.errors import InputError
 from iolopt.formulas import CLINIC, DEFAULT_FORMULAS
 from iolopt.formulas.formula import Formula
@@ -78,10 +79,11 @@ def elp_ml(data: Data, config: Config = None, **options: Any) -> Learning:
         every = calibrate(cohort, settings, to_predict=True, own_formula=with_clinic)
         calibrations = [one for one in every if not one.untried]
         trial = try_clinic(HeldOut(_with_every_formula(cohort), calibrations, settings)) if with_clinic else None
-        results = []
-        for own in _by_group(calibrations):
-            results += arm_results(own, zero_mean) if with_arms else []
-            results += [clinic_result(own, trial)] if trial else []
+        groups, shared = _by_group(calibrations), [*calibrations, *(one.fit.formula for one in calibrations)]
+        arms = in_two_processes(lambda own: arm_results(own, zero_mean) if with_arms else [], groups, "Lenses", shared)
+    results = []
+    for own, own_arms in zip(groups, arms, strict=True):
+        results += [*own_arms, clinic_result(own, trial)] if trial else own_arms
     return Learning(
         data=Account.of(cohort.ledger),
         settings=settings,

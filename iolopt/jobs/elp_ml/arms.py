@@ -8,7 +8,8 @@ import numpy as np
 from iolopt.arrays import Bools
 from iolopt.calibration.calibration import Calibration
 from iolopt.calibration.fit import fit_group, problem_for
-from iolopt.calibration.stored import Learned, StoredResult, ranges_of, stored_calibration
+from iolopt.calibration.scope import ranges_of
+from iolopt.calibration.stored import Learned, StoredResult, stored_calibration
 from iolopt.calibration.track_record import Past, track_records
 from iolopt.cohort.groups import Group
 from iolopt.elp.splits import Splits

@@ -17,7 +17,6 @@ from iolopt.findings.jobs import ClinicUnproven
 from iolopt.formulas import CLINIC
 from iolopt.jobs.elp_ml.results import LearningResult
 from iolopt.plain import DETAIL
-from iolopt.progress import track
 from iolopt.stats.metrics import Metrics, mae, summarise
 from iolopt.wording import sentences
 
@@ -73,10 +72,8 @@ def try_clinic(held_out: HeldOut) -> ClinicTrial:
     """It must beat each rival, so no test needs an allowance for the others."""
     settings, patient = held_out.settings, held_out.eyes.patient_codes()
     splits = Splits.draw(patient, settings.elp, settings.seed)
-    errors = held_out.errors(
-        (splits.training(fold), splits.scored & (splits.fold == fold))
-        for fold in track("Testing the clinic's formula", splits.folds)
-    )
+    folds = [(splits.training(fold), splits.scored & (splits.fold == fold)) for fold in splits.folds]
+    errors = held_out.errors(folds, "Testing the clinic's formula")
     rivals, newest = _rivals(errors, patient, settings.level), _newest(held_out, patient)
     losses = [rival for rival in (newest.rivals if newest else ()) if rival.interval[1] < 0]
     unbeaten = list(dict.fromkeys(rival.formula for rival in (*rivals, *losses) if not rival.beaten))

@@ -7,7 +7,7 @@ from iolopt.calibration.calculator_check import cause_of
 from iolopt.calibration.calibration import Calibration, Shift, Undisclosed
 from iolopt.calibration.fit import Fit, Intervals, near_zero_power
 from iolopt.calibration.recommendation import Recommendation
-from iolopt.calibration.stored import Periods, Ranges, scope
+from iolopt.calibration.scope import Periods, Ranges, scope
 from iolopt.calibration.track_record import TrackRecord
 from iolopt.calibration.typical_eyes import prediction_margins
 from iolopt.findings import Finding

@@ -6,7 +6,8 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from iolopt.arrays import Bools, Floats
-from iolopt.calibration.stored import Learned, Periods, Ranges
+from iolopt.calibration.scope import Periods, Ranges
+from iolopt.calibration.stored import Learned
 from iolopt.calibration.track_record import Miss, TrackRecord
 from iolopt.elp.arms import ArmName, Baseline
 from iolopt.elp.clinic_formula import ClinicFormula
