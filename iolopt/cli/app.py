@@ -15,9 +15,14 @@ from iolopt.errors import InputError
 from iolopt.jobs import JOBS
 from iolopt.version import __version__
 
-app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
-for job in JOBS.values():
-    app.command(job.command, cls=SectionedCommand)(import_module(f"iolopt.cli.commands.{job.name}").command)
+
+def application(first_argument: str = "") -> typer.Typer:
+    """With only the command that is named, since setting up the others takes time."""
+    app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
+    app.callback()(_about)
+    for job in [job for job in JOBS.values() if job.command == first_argument] or JOBS.values():
+        app.command(job.command, cls=SectionedCommand)(import_module(f"iolopt.cli.commands.{job.name}").command)
+    return app
 
 
 def _print_version(wanted: bool) -> None:
@@ -26,7 +31,6 @@ def _print_version(wanted: bool) -> None:
         raise typer.Exit
 
 
-@app.callback()
 def _about(
     _version: Annotated[
         bool, typer.Option("--version", callback=_print_version, is_eager=True, help="Print the version.")
@@ -48,12 +52,12 @@ def main() -> None:
     # Our matrices are too small to gain from threads, whose number would change a sum's last digits.
     os.environ.update(OPENBLAS_NUM_THREADS="1", MKL_NUM_THREADS="1", VECLIB_MAXIMUM_THREADS="1")
     # A run makes millions of small objects and next to no cycles, so looking for them often only costs time.
-    gc.set_threshold(100_000)
+    gc.set_threshold(1_000_000)
     atexit.register(gc.freeze)  # nor is a last look of any use
     prepare_streams()
     try:
         with command_line():
-            app(prog_name="iolopt", windows_expand_args=False)
+            application(*sys.argv[1:2])(prog_name="iolopt", windows_expand_args=False)
     except InputError as error:
         _fail(str(error), 2)
     except OSError as error:
