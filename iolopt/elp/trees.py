@@ -8,7 +8,7 @@ import numpy as np
 from iolopt.arrays import Floats, Ints
 from iolopt.stats.patients import folds_by_patient
 
-FEWEST_EYES = 400
+FEWEST_EYES = 1000  # with fewer, they added nothing to the curves in simulations
 DEPTH = 5
 LEARNING_RATE = 0.1
 MOST_TREES = 300

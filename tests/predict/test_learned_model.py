@@ -24,7 +24,7 @@ def frame_of(eyes):
 
 @pytest.fixture(scope="module")
 def past():
-    return replace(STEPPED.simulate(600, 1), female=np.full(600, np.nan))
+    return replace(STEPPED.simulate(1050, 1), female=np.full(1050, np.nan))
 
 
 @pytest.fixture(scope="module")
