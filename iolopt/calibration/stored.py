@@ -20,6 +20,7 @@ from iolopt.plain import plain
 from iolopt.version import __version__
 
 FORMAT_VERSION = 1
+MOST_BYTES = 500_000_000
 MODEL = "iolopt model"
 FIRST_FORMULAS = ("srkt", "hofferq", "holladay1", "haigis", "castrop", "haigis-a0")
 REMEDY = "Give the report.json of 'iolopt optimise' or the model.json of 'iolopt elp-ml', as it was written."
@@ -103,6 +104,8 @@ def stored_calibration(calibration: Calibration, flags: list[str]) -> StoredResu
 
 
 def read_stored(path: Path, own: Collection[str] = ()) -> list[StoredResult]:
+    if path.is_file() and path.stat().st_size > MOST_BYTES:
+        raise InputError(f"{path} is larger than the limit of {MOST_BYTES:,} bytes. {REMEDY}")
     try:
         content = json.loads(path.read_bytes(), parse_constant=_not_a_number)
     except OSError as error:
@@ -138,7 +141,7 @@ def stored_results(content: dict[str, Any], name: str, own: Collection[str] = ()
         where = ".".join(map(str, ("results", *problem["loc"])))
         raise InputError(f"{name} is damaged ({where}: {problem['msg']}). {REMEDY}") from None
     # In a file of the first release, any later formula's name is a user's own.
-    known = FIRST_FORMULAS if content.get("version") == "0.1.0" and "findings" not in content else FORMULAS
+    known = FIRST_FORMULAS if content.get("version") == "0.1.0" else FORMULAS
     callable_ones = {*own, *known} if "command" in content else {*FORMULAS, CLINIC}
     results = [result for result in written if result.formula in callable_ones]
     if not results:

@@ -4,8 +4,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from iolopt.arrays import factorise, positions_by_code
+from iolopt.errors import InputError
 from iolopt.eyes import EQUIPMENT, Eyes
 from iolopt.settings import Settings
+
+MOST_GROUPS = 5000
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,6 +24,11 @@ def split_into_groups(eyes: Eyes, settings: Settings) -> list[Group]:
     if not columns:
         return [Group({}, eyes)]
     codes, keys = factorise(zip(*(eyes.labels[column].tolist() for column in columns), strict=True))
+    if len(keys) > MOST_GROUPS:
+        raise InputError(
+            f"The eyes fall into {len(keys):,} groups by {' and '.join(columns)}, and the limit is {MOST_GROUPS:,}. "
+            "Check that these columns hold names, not serial numbers, or group by fewer."
+        )
     groups = [
         Group(dict(zip(columns, key, strict=True)), eyes if len(keys) == 1 else eyes.take(positions))
         for key, positions in zip(keys, positions_by_code(codes), strict=True)

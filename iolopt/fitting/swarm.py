@@ -7,10 +7,13 @@ from itertools import islice
 import numpy as np
 
 from iolopt.arrays import Floats
+from iolopt.errors import InputError
 from iolopt.fitting.box import move_of_the_free
 from iolopt.fitting.problem import Problem, Solution, Stop, SwarmHistory
 from iolopt.settings import Settings
 from iolopt.settings.solvers import SwarmSettings
+
+MOST_RECORDED = 10_000_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,6 +29,10 @@ class Swarm:
 
 
 def particle_swarm(problem: Problem, settings: Settings) -> Solution:
+    if settings.pso.record_history and settings.pso.particles * settings.pso.max_iterations > MOST_RECORDED:
+        raise InputError(
+            f"To record the swarm, 'pso.particles' times 'pso.max_iterations' may be at most {MOST_RECORDED:,}."
+        )
     rng = np.random.default_rng(settings.seed)
     positions = rng.uniform(problem.lower, problem.upper, (settings.pso.particles, len(problem.start)))
     return run_swarm(problem, settings.pso, positions, rng)

@@ -196,7 +196,7 @@ def test_without_either_column_elp_ml_comes_from_the_back_calculated_position(ru
 def test_held_out_outcomes_cannot_reach_their_own_predictions(elp):
     # Large and bent enough that trees are grown and counted too.
     clinic = Clinic(position=lambda eyes: anatomical_position(eyes) + 0.8 * (eyes.wtw > 11.8))
-    eyes = clinic.simulate(1350, 3)
+    eyes = clinic.simulate(2100, 3)
     before = learn(eyes, "srkt", **elp).trial
     assert before.folded.models[0].arms["direct"].correction.trees
     first_fold = before.folded.fold == 0

@@ -1,6 +1,7 @@
 """Which files are meant by the paths. Every file of a folder is read, or named as skipped."""
 
 import json
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
@@ -16,6 +17,7 @@ SUFFIXES = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods", ".csv", ".tsv", ".txt")
 DOCUMENTS = (".pdf", ".doc", ".docx", ".rtf", ".jpg", ".jpeg", ".png", ".tif", ".tiff", ".bmp", ".dcm")
 LOCK_PREFIXES = ("~$", ".~lock.")
 MANIFEST = ".iolopt-files.json"
+MOST_FILES = 10_000
 
 
 def files_in(paths: Sequence[Path], settings: Settings, ledger: Ledger) -> dict[Path, str]:
@@ -30,8 +32,10 @@ def files_in(paths: Sequence[Path], settings: Settings, ledger: Ledger) -> dict[
             found.setdefault(path.resolve(), (path, path.name))
     if not found:
         raise InputError("Give at least one workbook or text file.")
-    names = [name for _, name in found.values()]
-    return {file: name if names.count(name) == 1 else file.as_posix() for file, name in found.values()}
+    if len(found) > MOST_FILES:
+        raise InputError(f"There are {len(found):,} files, and the limit is {MOST_FILES:,}. Give a smaller folder.")
+    names = Counter(name for _, name in found.values())
+    return {file: name if names[name] == 1 else file.as_posix() for file, name in found.values()}
 
 
 def _tables_in(folder: Path, settings: Settings, ledger: Ledger) -> list[Path]:

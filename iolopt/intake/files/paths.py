@@ -44,6 +44,7 @@ def read_paths(paths: Sequence[Path], settings: Settings, ledger: Ledger, may_la
     files, given = files_in(paths, settings, ledger), given_headers(settings)
     tables: list[Sheet] = []
     titles: list[str] = []
+    rows = 0
     for path, name in files.items():
         found, own_titles = _read_file(path, name, settings, ledger)
         titles += own_titles
@@ -55,6 +56,8 @@ def read_paths(paths: Sequence[Path], settings: Settings, ledger: Ledger, may_la
             if len(chosen) < count and len(chosen) == 1:
                 ledger.note(OneSheetRead(file=name, sheet=chosen[0].source.sheet or ""))
             tables += chosen
+            rows += sum(len(table.rows) for table in chosen)
+            check_limit(f"With {name}, the data", "rows", rows)
             continue
         problem = f"{name} has no rows under its header." if found else f"No row of {name} names its columns."
         if len(files) == 1 or (path in paths and not found):
