@@ -2,15 +2,18 @@
 
 import json
 
+import jsonschema
 import pandas as pd
+import pytest
 import yaml
 
-from iolopt import predict
+from iolopt import __version__, predict
 from iolopt.plain import plain
 from iolopt.settings.resolve import resolve_settings
 from tests.support import ROOT
 
-FOLDER = ROOT / "tests" / "stored"
+FOLDER = ROOT / "tests" / "stored"  # those of 0.1.0; each later release has a folder in it
+LATER = sorted(path for path in FOLDER.iterdir() if path.is_dir())
 
 
 def predicted(name):
@@ -50,6 +53,28 @@ def test_a_stored_configuration_keeps_every_value():
     assert_holds(plain(settings) | {"exclude": plain(settings.exclude)}, written)
 
 
-def test_the_settings_in_a_stored_report_are_a_configuration():
-    written = json.loads((FOLDER / "report.json").read_text())["settings"]
+@pytest.mark.parametrize("folder", [FOLDER, *LATER], ids=lambda folder: folder.name)
+def test_the_settings_in_a_stored_report_are_a_configuration(folder):
+    written = json.loads((folder / "report.json").read_text())["settings"]
     assert_holds(plain(resolve_settings(**written)), written)
+
+
+def test_this_release_has_stored_files():
+    assert FOLDER / __version__ in LATER
+
+
+@pytest.mark.parametrize("name", ["model", "report"])
+@pytest.mark.parametrize("folder", LATER, ids=lambda folder: folder.name)
+def test_a_later_release_predicts_with_its_intervals_as_when_it_was_saved(folder, name):
+    expected = pd.read_csv(folder / f"{name}-predictions.csv")
+    found = pd.DataFrame(predict(folder / "eyes.csv", fitted=folder / f"{name}.json").predictions)
+    found[["low", "high"]] = found.interval.tolist()
+    pd.testing.assert_frame_equal(found[expected.columns], expected, rtol=0, atol=1e-7)
+
+
+@pytest.mark.parametrize("folder", LATER, ids=lambda folder: folder.name)
+def test_a_later_release_keeps_its_configuration_and_a_valid_report(folder):
+    written = yaml.safe_load((folder / "configuration.yaml").read_text())
+    assert_holds(plain(vars(resolve_settings(folder / "configuration.yaml"))), written)
+    schema = json.loads((ROOT / "docs" / "report.schema.json").read_text(encoding="utf-8"))
+    jsonschema.validate(json.loads((folder / "report.json").read_text()), schema)
