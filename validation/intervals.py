@@ -73,7 +73,7 @@ def bootstrap_holds(
     method: Literal["patients", "residuals"], case: Case, eyes: int, constants: list[float], seed: int
 ) -> list[float]:
     fit, settings = _fit(case, eyes, seed)
-    done = resampled(fit, replace(settings, bootstrap=BootstrapSettings(1000, method)))
+    done = resampled([fit], replace(settings, bootstrap=BootstrapSettings(1000, method))).get(fit)
     return _holds(done and {name: spread.interval for name, spread in done[0].constants.items()}, constants)
 
 

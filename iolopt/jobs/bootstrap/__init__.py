@@ -1,5 +1,7 @@
 """How certain the constants are: the bootstrap of Langenbucher and others (2022), and the same by patient."""
 
+from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from itertools import combinations
 from math import erf, sqrt
@@ -109,7 +111,9 @@ def bootstrap(data: Data, config: Config = None, *, formulas: Formulas = None, *
         raise InputError(f"Residuals are resampled one by one. Drop {option('cluster')}, or use the default method.")
     cohort = fitting_cohort(data, settings, own)
     calibrations = calibrate(cohort, settings)
-    results = [_result(calibration, settings) for calibration in calibrations if not calibration.undisclosed]
+    ours = [one for one in calibrations if not one.undisclosed]
+    done = resampled([one.fit for one in ours], settings)
+    results = [_result(one, done.get(one.fit), settings) for one in ours]
     return Bootstrap(
         data=Account.of(cohort.ledger),
         settings=settings,
@@ -143,12 +147,21 @@ def margins(fit: Fit[Formula], resamples: Resamples, lengths: Floats, level: flo
     ]
 
 
-def resampled(fit: Fit[Formula], settings: Settings) -> tuple[Resampled, Resamples] | None:
-    if fit.solution is None or fit.units.max() + 1 < FEWEST_PATIENTS:
-        return None
-    resamples = resample(fit, fit.solution.constants, settings)
-    if resamples.converged.sum() < 2:
-        return None
+def resampled(fits: Sequence[Fit[Formula]], settings: Settings) -> dict[Fit[Formula], tuple[Resampled, Resamples]]:
+    """Those that can be."""
+    same_eyes = defaultdict(list)
+    for fit in fits:
+        if fit.solution and fit.units.max() + 1 >= FEWEST_PATIENTS:
+            same_eyes[id(fit.eyes)].append(fit)
+    return {
+        fit: (_widened_summary(fit, resamples, settings), resamples)
+        for own in same_eyes.values()
+        for fit, resamples in zip(own, resample(own, settings), strict=True)
+        if resamples.converged.sum() >= 2
+    }
+
+
+def _widened_summary(fit: Fit[Formula], resamples: Resamples, settings: Settings) -> Resampled:
     summary = _summary(fit, resamples, percentile_level(fit, settings))
     if (fit.cluster or len(fit.eyes) < FEWEST_FOR_PERCENTILES) and (sound := fit.intervals(settings.level)):
         widened = {
@@ -156,12 +169,12 @@ def resampled(fit: Fit[Formula], settings: Settings) -> tuple[Resampled, Resampl
             for name, own in summary.constants.items()
         }
         summary = replace(summary, constants=widened)
-    return summary, resamples
+    return summary
 
 
-def _result(calibration: Calibration, settings: Settings) -> BootstrapResult:
+def _result(calibration: Calibration, done: tuple[Resampled, Resamples] | None, settings: Settings) -> BootstrapResult:
     fit, findings = calibration.fit, calibration.on_constants
-    summary, resamples = resampled(fit, settings) or (None, None)
+    summary, resamples = done or (None, None)
     if fit.solution:
         findings += _cautions(len(fit.eyes), summary, settings.level) if summary else [jobs.CannotResample()]
     return BootstrapResult(

@@ -1,11 +1,13 @@
-"""The resamples of one fit, each reduced at once to the few numbers that are reported."""
+"""The resamples of some fits, each reduced at once to the few numbers that are reported."""
 
+from collections.abc import Sequence
+from copy import deepcopy
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
-from iolopt.arrays import Bools, Floats, blocks
+from iolopt.arrays import Bools, Floats, Ints, blocks
 from iolopt.calibration.fit import Fit
 from iolopt.cores import in_two_processes, in_two_threads
 from iolopt.fitting.refit import Refitter
@@ -38,37 +40,55 @@ def trend_measures(fit: Fit[Formula]) -> Floats:
     return np.array([fit.eyes.measure(name) for name in TRENDS])
 
 
-def resample(fit: Fit[Formula], constants: Floats, settings: Settings) -> Resamples:
-    total, width = settings.bootstrap.resamples, max(int(fit.units.max()) + 1, len(fit.eyes) // 2)
-    resampler = _Resampler(fit, constants, settings)
-    at_once = max(FEWEST_AT_ONCE, BATCH_NUMBERS // width) if fit.problem.objective.smooth else FEWEST_AT_ONCE
-    starts, label = range(0, total, at_once), f"Resampling {fit.formula.title}"
+def resample(fits: Sequence[Fit[Formula]], settings: Settings) -> list[Resamples]:
+    """For fits to the same eyes. They share the draws, which would be half the work of each."""
+    eyes, units, smooth = fits[0].eyes, fits[0].units, fits[0].problem.objective.smooth
+    total, width = settings.bootstrap.resamples, max(int(units.max()) + 1, len(eyes) // 2)
+    at_once = max(FEWEST_AT_ONCE, BATCH_NUMBERS // width) if smooth else FEWEST_AT_ONCE
+    starts, resamplers = range(0, total, at_once), [_Resampler(fit, settings) for fit in fits]
 
-    def batch(first: int) -> Resamples:
+    def batch(first: int) -> list[Resamples]:
         """Each has its own draws, so that it does not matter which core takes it."""
-        return resampler.batch(min(at_once, total - first), np.random.default_rng([settings.seed, first]))
+        rng = np.random.default_rng([settings.seed, first])
+        draws = _draws(units, min(at_once, total - first), settings, rng)
+        return [one.batch(draws, rng if smooth else deepcopy(rng)) for one in resamplers]
 
-    if not isinstance(fit.formula, LensFormula):  # a user's own function may not bear sharing
-        batches = list(map(batch, track(label, starts)))
-    else:
-        batches = (in_two_threads if fit.problem.objective.smooth else in_two_processes)(batch, starts, label)
-    return Resamples(
-        *(np.concatenate(column) for column in zip(*(vars(batch).values() for batch in batches), strict=True))
-    )
+    if all(isinstance(fit.formula, LensFormula) for fit in fits):
+        batches = (in_two_threads if smooth else in_two_processes)(batch, starts, "Resampling")
+    else:  # a user's own function may not bear sharing
+        batches = list(map(batch, track("Resampling", starts)))
+    return [
+        Resamples(*map(np.concatenate, zip(*(vars(part).values() for part in parts), strict=True)))
+        for parts in zip(*batches, strict=True)
+    ]
+
+
+def _draws(units: Ints, size: int, settings: Settings, rng: np.random.Generator) -> Any:
+    """For each resample, how often each eye is used, or else whose error each eye gets."""
+    if settings.bootstrap.method == "residuals":
+        return rng.integers(0, len(units), (size, len(units)))
+    counts, patients = np.empty((size, len(units)), dtype=np.float32), int(units.max()) + 1
+    for block in blocks(*counts.shape):
+        drawn: Any = resample_patients(patients, block.stop - block.start, rng, np.float32)
+        drawn.take(units, axis=1, out=counts[block], mode="clip")
+    return counts
 
 
 class _Resampler:
-    def __init__(self, fit: Fit[Formula], constants: Floats, settings: Settings) -> None:
-        self.by_patient, self.patient = settings.bootstrap.method == "patients", fit.units
-        self.refitter, self.lines = Refitter(fit.problem, constants), Lines(trend_measures(fit), np.float32)
+    def __init__(self, fit: Fit[Formula], settings: Settings) -> None:
+        assert fit.solution
+        self.by_patient = settings.bootstrap.method == "patients"
+        self.refitter = Refitter(fit.problem, fit.solution.constants)
+        self.lines = Lines(trend_measures(fit), np.float32)
         self.errors, self.predicted = np.array([fit.errors, fit.problem.observed - fit.errors], dtype=np.float32)
 
-    def batch(self, size: int, rng: np.random.Generator) -> Resamples:
-        drawn: Any = np.empty((size, len(self.errors)), dtype=np.float32)
-        for block in blocks(*drawn.shape):
-            self._draw(drawn[block], rng)
+    def batch(self, draws: Any, rng: np.random.Generator) -> Resamples:
+        drawn = draws
+        if not self.by_patient:
+            drawn = self.errors.take(draws, mode="clip")
+            drawn += self.predicted
         counts, observed = (drawn, None) if self.by_patient else (None, drawn)
-        refits = self.refitter.refit(counts, observed, rng)
+        refits, size = self.refitter.refit(counts, observed, rng), len(drawn)
         summaries, sums = np.empty((len(METRICS), size)), np.empty((size, len(TRENDS) + 1))
         for block in blocks(size, len(self.errors) // 8):
             errors = refits.errors(refits.constants[block])
@@ -78,12 +98,3 @@ class _Resampler:
                 errors * drawn[block] if self.by_patient else errors + drawn[block] - self.predicted
             )
         return Resamples(refits.constants, refits.converged, summaries.T, *self.lines.from_sums(sums, counts))
-
-    def _draw(self, into: Any, rng: np.random.Generator) -> None:
-        """How often each eye is used, or else each eye's new outcome."""
-        if self.by_patient:
-            counts = resample_patients(int(self.patient.max()) + 1, len(into), rng, np.float32)
-            counts.take(self.patient, axis=1, out=into, mode="clip")
-        else:
-            self.errors.take(rng.integers(0, len(self.errors), into.shape), out=into, mode="clip")
-            into += self.predicted
