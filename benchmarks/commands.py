@@ -8,12 +8,14 @@ from typing import Any
 
 import iolopt as api
 from benchmarks.reading import write_messy
-from benchmarks.timing import cohort, iolopt, seconds_for, write_tidy
+from benchmarks.timing import SEED, cohort, iolopt, seconds_for, write_tidy
+from iolopt.simulation.year import CALCULATOR
 from validation.study import StudyResult
 
 SIZES = (100, 888, 10_000, 100_000)
 HEADER = [f"{count:,} eyes" for count in SIZES]
-COMMANDS = ("check", "optimise", "bootstrap", "compare", "elp-ml", "predict")
+COMMANDS = ("check", "optimise", "audit", "bootstrap", "compare", "elp-ml", "predict")
+CLINIC_SIZES = (1250, 20_000)
 MANY_GROUPS, EYES_IN_GROUPS = 300, 10_000
 
 
@@ -75,6 +77,35 @@ def _kinds_of_run(folder: Path, tidy: Path) -> StudyResult:
     )
 
 
+def _clinic(folder: Path, count: int) -> list[float]:
+    exports, config = api.sample(folder / f"clinic-{count}", count, SEED, clinic=True), folder / f"{count}.yaml"
+    config.write_text(f"{{predictions: [{CALCULATOR}], advice: {{formula: {CALCULATOR}}}}}")
+
+    def init() -> None:
+        config.with_stem("new").unlink(missing_ok=True)
+        iolopt("init", exports, "-c", config.with_stem("new"))()
+
+    seconds = [seconds_for(init)]
+    for command in COMMANDS:
+        fitted = ["--from", folder / "elp-ml" / "model.json"] if command == "predict" else []
+        seconds.append(seconds_for(iolopt(command, exports, "-c", config, *fitted, "--out", folder / command)))
+    return seconds
+
+
+def _whole_clinic(folder: Path) -> StudyResult:
+    columns = [_clinic(folder / "clinics", count) for count in CLINIC_SIZES]
+    return StudyResult(
+        "A whole clinic",
+        "Seconds for the command line with every report, on the two exports of `sample --clinic`: six lenses, two "
+        "biometers and an undisclosed formula. `predict` uses the learned model on all the eyes.",
+        ["Command", *(f"{count:,} eyes" for count in CLINIC_SIZES)],
+        [
+            [f"`{command}`", *(f"{seconds:.2f}" for seconds in row)]
+            for command, row in zip(("init", *COMMANDS), zip(*columns, strict=True), strict=True)
+        ],
+    )
+
+
 def _limits(folder: Path) -> StudyResult:
     small, large = (write_tidy(folder / f"{count}.xlsx", cohort(count)) for count in (888, 3000))
     runs = {
@@ -98,4 +129,4 @@ def findings() -> list[StudyResult]:
     with TemporaryDirectory() as name:
         folder = Path(name)
         paths = [write_tidy(folder / f"{count}.csv", cohort(count)) for count in SIZES]
-        return [_limits(folder), _sizes(folder, paths), _kinds_of_run(folder, paths[2])]
+        return [_limits(folder), _whole_clinic(folder), _sizes(folder, paths), _kinds_of_run(folder, paths[2])]

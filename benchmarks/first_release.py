@@ -7,7 +7,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from benchmarks.ratios import Ratio
-from benchmarks.timing import best_of, cohort, iolopt, python, write_tidy
+from benchmarks.timing import LONG, cohort, iolopt, python, side_by_side, write_tidy
 from validation.study import StudyResult
 
 RELEASE = "ae6bcad"
@@ -21,27 +21,27 @@ def findings() -> list[StudyResult]:
         shutil.unpack_archive(folder / "old.zip", folder)
         compileall.compile_dir(folder, quiet=1)
         old = f"import sys; sys.path.insert(0, {name!r}); from iolopt.cli.app import main; main()"
-        small, medium, large = (write_tidy(folder / f"{count}.csv", cohort(count)) for count in (888, 10_000, 30_000))
-        lenses = write_tidy(folder / "lenses.csv", cohort(1000, 30))
+        files = {count: write_tidy(folder / f"{count}.csv", cohort(count)) for count in (888, 10_000, 30_000, 100_000)}
+        lenses = write_tidy(folder / "lenses.csv", cohort(10_000, 300))
         runs: list[tuple[str, list[object], float, float]] = [
-            ("`elp-ml`, 888 eyes, every report", ["elp-ml", small, "--out", folder / "out"], 2, 4),
-            ("`elp-ml`, 30 lenses of 33 eyes", ["elp-ml", lenses, "--json"], 10, 30),
-            ("`compare`, 30,000 eyes", ["compare", large, "--json"], 2.5, 5),
-            ("`bootstrap`, 30,000 eyes", ["bootstrap", large, "--json"], 2, 5),
+            ("`elp-ml`, 888 eyes, every report", ["elp-ml", files[888], "--out", folder / "out"], 2, 4),
+            ("`elp-ml`, 10,000 eyes of 300 lenses", ["elp-ml", lenses, "--json"], 10, 30),
+            ("`compare`, 30,000 eyes", ["compare", files[30_000], "--json"], 2.5, 5),
+            ("`bootstrap`, 30,000 eyes", ["bootstrap", files[30_000], "--json"], 2, 5),
         ]
         for objective in ("median", "medae", "interval"):
-            for command, path, count in (("optimise", medium, "10,000"), ("bootstrap", small, "888")):
-                arguments: list[object] = [command, path, "--json", "--formula", "haigis", "--objective", objective]
-                runs.append((f"`{command}` for `{objective}`, {count} eyes", arguments, 3, 10))
+            for command, count in (("optimise", 10_000), ("optimise", 100_000), ("bootstrap", 888)):
+                arguments: list[object] = [command, files[count], "--json", "-f", "haigis", "--objective", objective]
+                runs.append((f"`{command}` for `{objective}`, {count:,} eyes", arguments, 3, 10))
         ratios = [
-            Ratio(work, "0.1.0", theirs, ours, required, goal)
+            Ratio(work, "0.1.0", *side_by_side(python("-c", old, *command), iolopt(*command)), required, goal)
             for work, command, required, goal in runs
-            for theirs, ours in [best_of(1, python("-c", old, *command), iolopt(*command))]
         ]
     return [
         StudyResult(
             "Beside the first release",
-            "One run each of the command line, with `--json` unless stated. The objectives are for Haigis alone, and "
+            f"The command line, with `--json` unless stated: the best of three runs, or one run beyond {LONG:g} s. "
+            "The objectives are for Haigis alone, and "
             "the other rows for five formulas. `elp-ml` now also learns and tests the clinic's own formula.",
             ["Work", "Baseline", "Baseline (s)", "iolopt (s)", "Ratio", "Required / goal"],
             [ratio.row() for ratio in ratios],

@@ -9,8 +9,6 @@ import numpy as np
 from benchmarks.timing import cohort, iolopt, peak_gigabytes, write_tidy
 from validation.study import StudyResult
 
-MOST_GIGABYTES = 0.5
-
 
 def findings() -> list[StudyResult]:
     eyes, rng = cohort(1000), np.random.default_rng(0)
@@ -19,24 +17,24 @@ def findings() -> list[StudyResult]:
         folder = Path(name)
         study = write_tidy(folder / "study.csv", replace(eyes, predictions=columns))
         iolopt("optimise", study, "--format", "json", "--out", folder / "fitted")()
-        runs: dict[str, list[object]] = {
-            "`compare`, 1,000 eyes and 31 prediction columns": [
-                "compare",
-                study,
-                *(f"--prediction={it}" for it in columns),
-            ],
-            "`predict`, 100,000 eyes and five formulas": [
-                *("predict", write_tidy(folder / "new.csv", cohort(100_000))),
-                *("--from", folder / "fitted" / "report.json"),
-            ],
-        }
-        peaks = {work: peak_gigabytes([*command, "--out", folder / str(command[0])]) for work, command in runs.items()}
+        fitted = ["--from", folder / "fitted" / "report.json"]
+        runs: list[tuple[str, list[object], float]] = [
+            (
+                "`compare`, 1,000 eyes and 31 prediction columns",
+                ["compare", study, *(f"--prediction={it}" for it in columns)],
+                0.5,
+            )
+        ]
+        for count, limit in ((100_000, 0.5), (1_000_000, 3)):
+            new = write_tidy(folder / f"{count}.csv", cohort(count))
+            runs.append((f"`predict`, {count:,} eyes and five formulas", ["predict", new, *fitted], limit))
+        peaks = [(work, peak_gigabytes([*run, "--out", folder / str(run[0])]), limit) for work, run, limit in runs]
     return [
         StudyResult(
             "Memory",
-            f"The command line with every report, in its largest process. The target is under {MOST_GIGABYTES} GB.",
-            ["Work", "Peak (GB)"],
-            [[work, f"{peak:.2f}"] for work, peak in peaks.items()],
-            missed=[work for work, peak in peaks.items() if peak >= MOST_GIGABYTES],
+            "The command line with every report, in its largest process.",
+            ["Work", "Peak (GB)", "Target"],
+            [[work, f"{peak:.2f}", f"under {limit:g}"] for work, peak, limit in peaks],
+            missed=[work for work, peak, limit in peaks if peak >= limit],
         )
     ]

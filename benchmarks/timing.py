@@ -16,6 +16,7 @@ from iolopt.simulation import Clinic
 # Nothing was tuned on this seed.
 SEED = 8128
 QUICK = 2.0  # a run shorter than this many seconds is repeated
+LONG = 8.0  # and a pair of runs, unless one is longer than this
 
 
 def cohort(count: int, lenses: int = 1) -> Eyes:
@@ -43,6 +44,12 @@ def best_of(repeats: int, *tasks: Callable[[], object]) -> list[float]:
 def seconds_for(task: Callable[[], object]) -> float:
     (first,) = best_of(1, task)
     return first if first > QUICK else min(first, *best_of(2, task))
+
+
+def side_by_side(theirs: Callable[[], object], ours: Callable[[], object]) -> tuple[float, float]:
+    first = best_of(1, theirs, ours)
+    their_time, our_time = first if max(first) > LONG else np.minimum(first, best_of(2, theirs, ours)).tolist()
+    return their_time, our_time
 
 
 def python(*arguments: object) -> Callable[[], bytes]:
