@@ -142,7 +142,7 @@ def _one_constant_gains(pool: Pool, history: History) -> bool:
 
 
 def _projection(pool: Pool, model: ClinicModel, situation: Situation) -> Projection | None:
-    own = Group(situation.group.labels, situation.group.eyes.take(situation.holds))
+    own = Group(situation.group.labels, situation.group.eyes.take(situation.counted))
     return project(pool, model, own) if len(own.eyes) <= PLENTY else None
 
 

@@ -33,6 +33,7 @@ class Undisclosed:
     mm_per_unit: float  # assumed
     shift: Shift | None
     predictions: Floats  # for all the group's eyes: as today's constant would have made them, where that is known
+    in_question: bool  # they may have been made with another constant than today's
 
 
 @dataclass(frozen=True)
@@ -100,7 +101,8 @@ class Calibration:
     @property
     def rounded(self) -> dict[str, float] | None:
         """The fit to all eyes as a biometer takes it, unless entering it would be wrong."""
-        return self.fit.rounded if self.recommended and len(self.basis.eyes) == len(self.fit.eyes) else None
+        current = self.basis is self.fit or self.holds[self.fit.group.eyes.has(self.fit.formula.needs)].all()
+        return self.fit.rounded if self.recommended and current else None
 
     @property
     def on_constants(self) -> list[Finding]:

@@ -2,13 +2,15 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import combinations, pairwise
 from typing import NamedTuple, TypeVar
 
 import numpy as np
 
 from iolopt.arrays import Dates, Floats
+from iolopt.audience import option
 from iolopt.cohort.groups import Group
+from iolopt.errors import InputError
 from iolopt.eyes import Eyes
 from iolopt.findings.calibration import ChangeNotEntered, ConstantUsedOutOfRange
 from iolopt.findings.run import ConstantsNameNoLens
@@ -106,12 +108,24 @@ class Stated:
 
 
 def stated_for(group: Group, settings: Settings) -> Stated:
-    """A file that names no lens or no biometer takes the configuration's only one."""
+    """A file that names no lens or no biometer takes the configuration's only one, if that leaves no choice."""
     lens = _entry(settings.lenses, group, "lens") or LensSettings()
     aliases = {name: own.aliases for name, own in settings.biometers.items()}
     on_biometers = {listed_name(name, aliases) or name: own for name, own in lens.biometers.items()}
     any_lens = ConstantsSettings(settings.current, settings.used_before, settings.made_with)
+    if "biometer" not in group.eyes.labels and _differ_by_biometer(Stated((lens, any_lens, ConstantsSettings())), lens):
+        raise InputError(
+            f"The constants in use differ by biometer ({', '.join(lens.biometers)}), and the eyes do not say which is "
+            f"theirs. Add the column biometer, or give the constants with {option('current')}."
+        )
     return Stated((lens, any_lens, _entry(on_biometers, group, "biometer") or ConstantsSettings()))
+
+
+def _differ_by_biometer(general: Stated, lens: LensSettings) -> bool:
+    choices = [general.current, *(own.current for own in lens.biometers.values())]
+    return any(
+        one[name] != other[name] for one, other in combinations(choices, 2) for name in one.keys() & other.keys()
+    )
 
 
 def spread_over_lenses(eyes: Eyes, settings: Settings) -> ConstantsNameNoLens | None:

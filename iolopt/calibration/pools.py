@@ -11,7 +11,7 @@ from iolopt.arrays import Bools, Floats, Ints, positions_by_code
 from iolopt.calibration.changes import day_numbers
 from iolopt.calibration.fit import FEWEST_EYES, near_zero_power
 from iolopt.calibration.staff import Staff
-from iolopt.calibration.verdict import reasons_to_withhold
+from iolopt.calibration.verdict import reasons_to_withhold, stray_automatic
 from iolopt.cohort.groups import Group, shared_labels
 from iolopt.cohort.lengths import unusual_range
 from iolopt.elp.clinic import Circumstances, ClinicModel, Start, learn_clinic
@@ -35,6 +35,7 @@ def lens_of(labels: Labels) -> Labels:
 @dataclass(frozen=True, eq=False)
 class Pool:
     groups: list[Group]
+    settings: Settings
 
     @cached_property
     def eyes(self) -> Eyes:
@@ -96,7 +97,7 @@ class Pool:
     def learn(self, start: Start, times: Sequence[Floats], eyes: Eyes | None = None) -> ClinicModel:
         """From at most PLENTY eyes of each group and period. `eyes` replace the pool's, and may lack an outcome."""
         eyes, of = eyes or self.eyes, self.circumstances(times)
-        chosen = np.flatnonzero(~np.isnan(eyes.seq))
+        chosen = np.flatnonzero(~np.isnan(eyes.seq) & ~stray_automatic(self.eyes, self.settings))
         if len(chosen) > PLENTY:
             periods = 2 ** np.arange(len(times)) @ (of.times == 1)
             strata = np.unique((self.group * 2 ** len(times) + periods)[chosen], return_inverse=True)[1]
@@ -126,20 +127,21 @@ class Pool:
 def form_pools(groups: Sequence[Group], settings: Settings) -> list[Pool]:
     """A lens that is not like the rest learns from its own eyes alone, so that it cannot bend the others' constants."""
     usual, by_lens = _largest_biometers(groups)[:MOST_BIOMETERS], defaultdict(list)
-    pools = [Pool([group]) for group in groups if group.labels.get("biometer") not in usual]
+    pools = [Pool([group], settings) for group in groups if group.labels.get("biometer") not in usual]
     for group in groups:
         if group.labels.get("biometer") in usual:
             by_lens[tuple(lens_of(group.labels).items())].append(group)
     ordinary = []
     for labels, own in by_lens.items():
-        pool = Pool(own)
+        pool = Pool(own, settings)
         odd = near_zero_power(pool.eyes) or unusual_range(pool.eyes.al) or reasons_to_withhold(pool.eyes, settings)
         if odd or ("lens", "") in labels:
             pools.append(pool)
         else:
             ordinary.append(own)
     count = -(-len(ordinary) // MOST_LENSES)
-    return [*(Pool([group for own in ordinary[first::count] for group in own]) for first in range(count)), *pools]
+    shared = [[group for own in ordinary[first::count] for group in own] for first in range(count)]
+    return [*(Pool(own, settings) for own in shared), *pools]
 
 
 def spread_sample(eyes: Eyes, among: Ints, most: int) -> Ints:

@@ -24,8 +24,8 @@ def calibrate_formula(fit: Fit[Formula], situation: Situation, projection: Proje
     """Without a `projection` the constants to enter come from the group's own eyes."""
     formula, practice, settings, group = fit.formula, situation.practice, situation.settings, situation.group
     basis = fit
-    if not situation.holds.all():
-        basis = fit_group(Group(group.labels, group.eyes.take(situation.holds)), formula, settings, settled=True)
+    if not situation.counted.all():
+        basis = fit_group(Group(group.labels, group.eyes.take(situation.counted)), formula, settings, settled=True)
     today, leads = practice.today.get(formula.name), formula.name == practice.lead
     held = formula.vector(today) if today else formula.start
     checks = [check for check in practice.checks if check.formula == formula.name]

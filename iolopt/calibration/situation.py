@@ -2,13 +2,14 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 from iolopt.arrays import Bools, Floats
 from iolopt.calibration.drift import Drift
 from iolopt.calibration.fit import FEWEST_EYES, Fit
 from iolopt.calibration.practice import Practice
 from iolopt.calibration.recommendation import Proposal
-from iolopt.calibration.verdict import for_few_eyes, keep_or_change
+from iolopt.calibration.verdict import for_few_eyes, keep_or_change, stray_automatic
 from iolopt.cohort.groups import Group
 from iolopt.findings import Finding, Note
 from iolopt.findings.calibration import (
@@ -33,6 +34,11 @@ class Situation:
     practice: Practice
     out_of_use: list[Finding]
     settings: Settings
+
+    @cached_property
+    def counted(self) -> Bools:
+        """The eyes that the constants to enter may rest on."""
+        return self.holds & ~stray_automatic(self.group.eyes, self.settings)
 
     def spoilers(self, name: str) -> list[Finding]:
         """Reasons to give no constants, however good the fit."""

@@ -75,7 +75,7 @@ def calibrate_column(column: ColumnOfGroup, projection: Projection | None, commo
     """The projection's predictions are those of the constant `common`."""
     header, situation, origin = column.header, column.situation, column.origin
     settings = replace(situation.settings, objective="mean", solver="auto", bounds={})
-    eyes = column.eyes.take(situation.holds & ~np.isnan(column.eyes.predictions[header]))
+    eyes = column.eyes.take(situation.counted & ~np.isnan(column.eyes.predictions[header]))
     fit: Fit[Formula] = fit_group(Group(situation.group.labels, eyes), anchored_formula(header), settings)
     objections = [*reasons_to_withhold(eyes, settings), *situation.spoilers(header)]
     today = None if np.isnan(origin.today) else origin.today
@@ -112,7 +112,11 @@ def calibrate_column(column: ColumnOfGroup, projection: Projection | None, commo
         findings=[*situation.out_of_use, *reasons, *situation.findings(proposal), *origin.faults],
         notes=notes,
         undisclosed=Undisclosed(
-            origin.name, origin.mm_per_unit, shift if judgeable else None, column.eyes.predictions[header]
+            origin.name,
+            origin.mm_per_unit,
+            shift if judgeable else None,
+            column.eyes.predictions[header],
+            bool(column.questions),
         ),
     )
 

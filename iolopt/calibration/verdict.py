@@ -21,7 +21,7 @@ from iolopt.stats.patients import Estimate, mean_by_patient
 FEWEST_PATIENTS = 10
 # With fewer eyes of a lens, skewed errors pass a test too often, so a change must pass one twice as strict.
 SMALL_LENS = 40
-# Beyond this share, automatic refractions would pull the constants themselves.
+# Beyond this share, the eyes with automatic refractions may be unlike the others.
 MOST_AUTOMATIC = 0.1
 # The least fall in the mean absolute error that is worth a change, at the default threshold.
 LEAST_GAIN = 0.005
@@ -110,6 +110,12 @@ def for_few_eyes(eyes: Eyes, errors_now: Floats, settings: Settings) -> tuple[Ve
         return replace(verdict, offset=offset), []
     finding = ClearOffset(dioptres=offset.dioptres, interval=offset.interval, level=settings.level, eyes=offset.eyes)
     return replace(verdict, because="offset", p=offset.p, offset=offset), [finding]
+
+
+def stray_automatic(eyes: Eyes, settings: Settings) -> Bools:
+    """The automatic refractions, if they are few enough for the constants to enter to do without them."""
+    automatic = ~_counted(eyes, settings)
+    return automatic & (automatic.sum() <= MOST_AUTOMATIC * len(eyes))
 
 
 def _counted(eyes: Eyes, settings: Settings) -> Bools:

@@ -4,7 +4,7 @@ from typing import Literal, TypeAlias
 
 from iolopt.findings import Finding, Note
 
-Unused: TypeAlias = Literal["no-constants", "before-change", "few-pairs", "large-error", "unalike"]
+Unused: TypeAlias = Literal["no-constants", "before-change", "automatic", "few-pairs", "large-error", "unalike"]
 
 
 class CannotResample(Finding):
@@ -173,6 +173,14 @@ class LabelAssumed(Note):
 
 class FittedLensAssumed(Note):
     lens: str
+
+
+class BiometersNotFitted(Note):
+    biometers: list[str]
+
+
+class NoFormulaToFollow(Note):
+    pass
 
 
 class NoConstantsGiven(Finding):

@@ -139,6 +139,15 @@ NEGATION = (
     r"\b(no|not|non(?= compl)|nil|without|denies|never|negative|kein\w*|ohne|sans|pas"
     r"|aucune?|senza|nessun\w*|sin|ningun\w*|sem|nao|geen|zonder|bez|brak|utan|uden|uten|inga|ingen|без|нет)\b|无|否认"
 )
+# All that may stand between a negation and the condition that it denies. "No DM s/p LASIK" denies only the first.
+ALTERNATIVE = r"\b(or|nor|oder|noch|ou|ni|ne|eller|ani|или)\b"
+STILL_DENIED = (
+    r"h ?o|hx|histor\w*|prev\w*|prior|past|earlier|former|any|known|other|significant|evidence|signs?|features?|of|for"
+    r"|a|an|the|had|has|undergone|ocular|eye|corneal?|surg\w*|laser|refractive|myopic|hyperopic|radial|penetrating"
+    r"|posterior|anterior|intra ?op\w*|post ?op\w*|peri ?op\w*|operative|need|needed|required|lens|iol"
+    r"|fruher\w*|vorherig\w*|hinweis\w*|anhalt|auf|fur|d|de|di|del|van|ante[cr]\w*|pre[cg]\w*|sign[eo]s?|segni|eerdere"
+    r"|tidiga\w*"
+)
 # Said after the condition, as in "LASIK: no".
 DENIAL = r"\b(n|no|none|nil|negative|nein|keine|non|nee|nej|nie|yok|excluded|ruled out)$|なし$|無し?$|없음$"
 NOT_OF_THE_EYE = r"ana?esth|systemic|medical|general|diabet"

@@ -42,6 +42,8 @@ def sample(
     files = [path / name for name in EXPORTS] if clinic else [path]
     for file in filter(Path.exists, files):
         raise InputError(f"{file} exists already. Choose another name, or delete it first.")
+    if clinic and path.is_dir() and any(path.iterdir()):
+        raise InputError(f"{path} is not empty, and synthetic eyes must not be read with real ones. Name a new folder.")
     tables = clinic_exports(clinic_year(eyes, seed), seed) if clinic else [sheet_columns(Clinic().simulate(eyes, seed))]
     try:
         files[0].parent.mkdir(parents=True, exist_ok=True)

@@ -67,7 +67,8 @@ def document(run: Audit) -> Document:
 
 
 def _percent(share: float) -> str:
-    return f"{100 * share:.0f} %"
+    """Only all is 100 %."""
+    return f"{100 * (min(share, 0.99) if share < 1 else share):.0f} %"
 
 
 def _share(tally: Tally | None, limit: str) -> str | None:

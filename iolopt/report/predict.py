@@ -1,6 +1,6 @@
 """The document of `predict`."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import chain, groupby, islice
@@ -13,6 +13,7 @@ from iolopt.in_parts import Mapped
 from iolopt.intake.ledger import BY_REQUEST, OUTSIDE_DATES, REPEATED, Ledger
 from iolopt.jobs.predict import Predictions
 from iolopt.jobs.predict.results import ConstantsUsed, Lens, Prediction
+from iolopt.names import named_rows
 from iolopt.report.common import interval_text, remarks
 from iolopt.report.document import Block, Column, Document, Paragraph, Section, Table, columns_of, show
 from iolopt.report.elp_ml.rows import ARM_TITLES
@@ -193,14 +194,17 @@ def _used(entry: ConstantsUsed) -> str:
 
 def _refusals(ledger: Ledger) -> list[Paragraph]:
     """An eye that is awaiting surgery must not drop out unnoticed."""
-    counts = Counter((eye.reason, *(eye.formulas or ())) for eye in ledger.excluded if eye.cause not in UNREMARKABLE)
+    refused = defaultdict(list)
+    for eye in (eye for eye in ledger.excluded if eye.cause not in UNREMARKABLE):
+        refused[eye.file, eye.reason, *(eye.formulas or ())].append(eye.row)
     return [
         Paragraph(
-            f"No prediction for {count} {'eye' if count == 1 else 'eyes'}"
-            f"{' with ' * bool(formulas)}{', '.join(map(formula_title, formulas))}: {reason}.",
+            f"No prediction for {len(rows)} {'eye' if len(rows) == 1 else 'eyes'}"
+            f"{' with ' * bool(formulas)}{', '.join(map(formula_title, formulas))}: {reason}. "
+            f"See {file}, {named_rows(sorted(set(rows)))}.",
             attention=True,
         )
-        for (reason, *formulas), count in counts.most_common(FLAGS_IN_BRIEF)
+        for (file, reason, *formulas), rows in sorted(refused.items(), key=lambda item: -len(item[1]))[:FLAGS_IN_BRIEF]
     ]
 
 

@@ -20,6 +20,7 @@ UNNATURAL = {
 FIRST_EYE = {
     "no-constants": "refines nothing: this formula has no constants or no measurements for it",
     "before-change": "refines nothing: it is undated, or from a time when eyes ended otherwise than today",
+    "automatic": "refines nothing: its refraction is automatic, unlike most",
     "few-pairs": "refines nothing: too few past patients have both eyes to show how alike their errors are",
     "large-error": "missed by so much that it counts less, or not at all. Check its record",
     "unalike": "differs from this one in cornea or length, so it counts less, or not at all",
@@ -157,6 +158,13 @@ def _predict(it: Finding) -> str | None:
             return f"The new eyes have no {it.column} column. They were taken to have {some(it.values)}."
         case jobs.FittedLensAssumed():
             return f"The earlier run does not name its lens model. It was taken to be {some([it.lens])}."
+        case jobs.BiometersNotFitted():
+            return f"The earlier run does not keep biometers apart. Its constants were used for {some(it.biometers)}."
+        case jobs.NoFormulaToFollow():
+            return (
+                "The earlier run names no formula to follow that iolopt can calculate; Barrett and Kane are not among "
+                "those. Each eye starts with the one that erred least in your past eyes, if that is known."
+            )
         case jobs.NoConstantsGiven():
             return (
                 f"no {f'{formula_title(it.formula)} ' if it.formula else ''}constants were given for "

@@ -178,9 +178,9 @@ def evidence(it: Question) -> str:
         case ask.OutcomesLost():
             absent = f", and no other outcome is {it.absent}" if it.absent else ""
             return (
-                f"The refraction cannot be read in {named_rows(it.rows)}{absent}. Losing one kind of outcome, as with "
-                "a garbled minus sign or a word for plano, would bias the constants. Correct those cells, or "
-                f"check {option('encoding')}."
+                f"The refraction is missing or cannot be read in {named_rows(it.rows)}{absent}. Losing one kind of "
+                "outcome, as with a garbled minus sign or a word for plano, would bias the constants. Correct those "
+                f"cells, or check {option('encoding')}."
             )
         case ask.OutcomeCopied():
             return (
@@ -204,7 +204,10 @@ def _outcome(it: ask.OutcomeByOptics) -> str:
         return f"{_quoted(it.rejected)} could each be the refraction after surgery, but the optics single out none."
     seen = f"The optics explain {' and '.join(fits)} as they would a refraction after surgery.{rejected}"
     if it.sphere_alone:
-        return f"{seen} It could be a sphere with no cylinder column: name that with {_column('cylinder')}."
+        return (
+            f"{seen} It could be a sphere with no cylinder column: name that with {_column('cylinder')}. "
+            "What follows is right only if it already is the spherical equivalent."
+        )
     return seen + (" They could each be it." if len(fits) > 1 else _caution("seq") * it.unusual)
 
 

@@ -64,14 +64,16 @@ def _more_eyes(verdict: Verdict, settings: Settings) -> list[str]:
     return [f"About {verdict.eyes_needed} eyes would give the offset to within {settings.advice.precision:g} D."]
 
 
-def why_in_brief(verdict: Verdict | None, reasons: Sequence[Finding]) -> str:
+def why_in_brief(verdict: Verdict | None, reasons: Sequence[Finding], known_wrong: bool) -> str:
     """For a row of the constants sheet."""
     if verdict is None:
         return _obstacle(reasons) if reasons else "the constants in use were not given"
     offset = verdict.offset
     off = f"{abs(offset.dioptres):.2f} D {'hyperopic' if offset.dioptres > 0 else 'myopic'}" if offset else ""
     if verdict.advice == "withheld":
-        return f"clearly wrong: eyes end {off}" if verdict.p is not None else _obstacle(reasons)
+        if verdict.p is None:
+            return _obstacle(reasons)
+        return f"clearly wrong: eyes end {off}" if known_wrong else f"past eyes ended {off}; see below"
     assert offset is not None
     margin = f"± {(offset.interval[1] - offset.interval[0]) / 2:.2f}"
     return {
@@ -86,6 +88,6 @@ def why_in_brief(verdict: Verdict | None, reasons: Sequence[Finding]) -> str:
 
 def _obstacle(reasons: Sequence[Finding]) -> str:
     if any(isinstance(it, NearZeroPower) for it in reasons):
-        return "too weak a lens to tell"
+        return "lens power too near zero to tell"
     few = [it for it in reasons if isinstance(it, TooFewEyes)]
     return f"too few eyes: it takes {few[0].fewest}" if few and len(few) == len(reasons) else "see below"

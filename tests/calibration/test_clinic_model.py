@@ -212,3 +212,4 @@ def test_the_sample_clinic_gets_advice():
     assert "out-of-use" in codes(groups["Workhorse", "IOLMaster 700"]["findings"])
     assert groups["Workhorse", "Argos"]["recommended"]["borrowed"]["other_lenses"] > 300
     assert "exists already" in refusal("sample", "--clinic")
+    assert "must not be read with real ones" in refusal("sample", ".", "--clinic")

@@ -6,7 +6,7 @@ import pytest
 
 import iolopt as api
 from tests.intake.forms import BASIC, CLEAN, assert_same, changed, left_out, load
-from tests.support import iolopt, refusal, saved
+from tests.support import clinic_frame, iolopt, refusal, saved
 
 NO_OUTCOME = BASIC.drop(columns="seq")
 
@@ -46,6 +46,28 @@ def test_the_biometers_planned_lens_does_not_hide_the_implanted_one():
         ("Comments", "phaco + iStent", True),
         ("Procedures", "Phaco + IOL (no sutures) + PPV", True),
         ("Complications", "No IOL in bag - sulcus", True),
+        *(
+            ("Comments", cell, True)
+            for cell in (
+                *("no DM s/p LASIK", "no AMD h/o LASIK", "not happy after LASIK", "no DM or HTN post LASIK"),
+                *("no DM with keratoconus", "no capsular support ACIOL", "no vitreous loss PCR", "phacotrab"),
+            )
+        ),
+        ("Complications", "no support sulcus IOL", True),
+        *(
+            ("Comments", cell, False)
+            for cell in (
+                *("no h/o LASIK", "No history of trauma or previous LASIK", "no LASIK/PRK/RK", "no radial keratotomy"),
+                *(
+                    "keine frühere LASIK",
+                    "pas d'antécédent de LASIK",
+                    "否认既往屈光手术",
+                    "no posterior capsule rupture",
+                ),
+            )
+        ),
+        ("Complications", "No intraoperative complications", False),
+        ("Complications", "no PCR or vitreous loss", False),
         ("Comments", "LASIK: N", False),
         ("Comments", "LASIK - no", False),
         ("Comments", "ultrasound time 12 s", False),
@@ -75,3 +97,14 @@ def test_a_surgery_dated_in_the_future_does_not_age_the_others():
 def test_losing_many_rows_to_faults_needs_attention():
     frame = changed(BASIC, "seq", dict.fromkeys(range(len(BASIC) // 4), "see notes"))
     assert "cost 25 % of the rows" in api.check(frame).data.warnings[0]
+
+
+def test_outcomes_that_are_blank_whenever_they_were_positive_stop_the_run():
+    eyes = clinic_frame(150)
+    assert "no other outcome is positive" in refusal("check", saved(eyes.assign(seq=eyes.seq.mask(eyes.seq > 0))))
+
+
+def test_one_reversed_sign_is_no_fault_of_the_file():
+    eyes = clinic_frame(300).query("target == -0.25").reset_index(drop=True)
+    eyes.loc[0, ["target", "seq"]] = -2.5, 2.5
+    assert iolopt("check", saved(eyes[:100])).status == 0

@@ -171,6 +171,26 @@ def test_a_date_that_the_sheets_own_eyes_contradict_is_refused():
     assert iolopt("adopt", "--date", "2026-12-01").status == 0
 
 
+def test_so_is_one_that_the_recorded_constants_contradict():
+    iolopt(
+        "optimise",
+        saved(planned_by_column(119.0).assign(constant_used=119.0)),
+        "--prediction",
+        "Plan",
+        "--uses",
+        "Plan",
+    )
+    assert "cannot have changed on 2025-12-01" in iolopt("adopt", "--date", "2025-12-01").err
+
+
+def test_todays_constant_is_not_called_wrong_for_what_an_earlier_one_predicted():
+    config = written("{predictions: [Plan], made_with: {Plan: {A: 119}}, current: {Plan: {A: 119.4}}}")
+    eyes = planned_by_column(119.0).assign(biometer=["One", "Two"] * 200)
+    sheet = iolopt("optimise", saved(eyes), "-c", config).out
+    assert "held up" in sheet
+    assert "clearly wrong" not in sheet.lower()
+
+
 def test_a_sheet_of_a_narrowed_run_is_named_as_such(sheet):
     iolopt("optimise", "eyes.csv", "-f", "srkt", "--exclude", "surgeon=Surgeon A")
     assert "Options left some eyes out" in iolopt("adopt").out

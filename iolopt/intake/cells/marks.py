@@ -15,6 +15,7 @@ from iolopt.intake.words import is_missing, keys_of, plain, text, word_key
 from iolopt.settings import Settings
 
 CLAUSE_BREAK = r"[,;\n，；。、()]|\bbut\b| [-–—] (?!(?:[Nn]o|[Nn]one|[Nn]il|N)\s*$)"
+SLASH_IN_A_LIST = r"(?<=\w\w) ?/ ?(?=\w\w)"  # unlike that of s/p and h/o
 TICKS = ("+", "✓", "✔", "√", "×", "*", "☑")
 MOST_CODES = 5  # a column with more numbers than this is no list of codes
 
@@ -37,13 +38,15 @@ def read_marks(name: str, cells: Cells, condition: str, settings: Settings) -> O
 
 
 def marks_any_entry(cells: Cells, settings: Settings) -> Bools:
-    harmless = set(map(word_key, settings.harmless_words))
-    return cells.parsed(lambda cell: not says_no(cell) and word_key(cell) not in harmless, bool)
+    harmless, read = set(map(word_key, settings.harmless_words)), remark_reader("history", settings)
+    return cells.parsed(
+        lambda cell: word_key(cell) not in harmless and (not says_no(cell) or bool(read(cell).condition)), bool
+    )
 
 
 def remark_reader(name: str, settings: Settings) -> Callable[[Any], Remark]:
     # Elsewhere than among the procedures, another operation could be long past.
-    combined = COMBINED if name == "procedures" else rf"\bcombined|pha[ck]o ?vit|pha[ck]o\b.*({COMBINED})"
+    combined = COMBINED if name == "procedures" else rf"\bcombined|pha[ck]o ?(vit|trab)|pha[ck]o\b.*({COMBINED})"
     conditions = CONDITIONS | {"a combined operation": combined}
     if listed := _any_of(settings.unsuitable_words):
         conditions["it as unsuitable"] = listed
@@ -54,15 +57,22 @@ def remark_reader(name: str, settings: Settings) -> Callable[[Any], Remark]:
         words = plain(cell)
         if not any_condition.search(words):
             return Remark(understood=not routine.sub("", words).strip() or says_no(cell))
-        for clause in map(plain, re.split(rf"{CLAUSE_BREAK}|\.", str(cell))):
-            affirmed = re.split(NEGATION, clause)[0]
+        for clause in map(plain, re.split(rf"{CLAUSE_BREAK}|\.", re.sub(SLASH_IN_A_LIST, " or ", str(cell)))):
             if not re.search(f"{DENIAL}|{HYPOTHETICAL}", clause):
                 for found, pattern in conditions.items():
-                    if re.search(pattern, affirmed):
+                    if not all(_denies(clause[: named.start()]) for named in re.finditer(pattern, clause)):
                         return Remark(found, telling=True)
         return Remark(telling=True)
 
     return read
+
+
+def _denies(before: str) -> bool:
+    """Whether the words before a condition deny it. In doubt they do not, since leaving an eye out does no harm."""
+    *negated, since = re.sub(NEGATION, "\n", before).split("\n")
+    # The last may be the start of the condition's own word.
+    *between, _ = re.split(vocabulary.ALTERNATIVE, since)[-1].split(" ")
+    return bool(negated) and not re.sub(rf"\b({vocabulary.STILL_DENIED})\b", "", " ".join(between)).strip()
 
 
 def holds_measurements(cells: Cells) -> bool:

@@ -132,7 +132,9 @@ def check_named_columns(sheets: Sequence[Sheet], settings: Settings, may_lack: C
 
 def no_such_column(header: str, sheets: Iterable[Sheet]) -> InputError:
     headers = (cells.header for sheet in sheets for cells in sheet.columns)
-    return InputError(f"There is no column '{header}'. {suggestion(header, headers)}")
+    return InputError(
+        f"There is no column '{header}', which an option or the configuration names. {suggestion(header, headers)}"
+    )
 
 
 def _in_context(columns: list[FileColumn]) -> list[FileColumn]:

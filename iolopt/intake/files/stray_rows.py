@@ -107,13 +107,13 @@ def _mark_closing_rows(sheet: Sheet, measures: Sequence[Cells], stray: Bools) ->
 
 
 def _holds_means(measures: Sequence[Cells], position: int) -> bool:
-    """An average without a label: each of its numbers is the mean of the column above."""
-    matches = []
+    """An average without a label: each of its numbers is the mean of the column above, and several of those vary."""
+    varying = 0
     for cells in measures:
         if np.isfinite(value := number(cells.values[cells.codes[position]])):
             above = cells.parsed(number)[:position]
             above = above[np.isfinite(above)]
-            matches.append(len(above) > 2 and abs(value - above.mean()) <= 0.0051)
-            if not matches[-1]:
+            if len(above) <= 2 or abs(value - above.mean()) > 0.0051:
                 return False
-    return len(matches) > 2
+            varying += bool(np.ptp(above))
+    return varying > 2

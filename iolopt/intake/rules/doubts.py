@@ -62,6 +62,8 @@ def loss_question(eyes: Eyes, records: Records, lost: Bools, used: Bools, settin
         absent, rows = "zero", lost
     elif unreadable.sum() >= fewest and not (np.any(outcomes < 0) and np.any(outcomes > 0)):
         absent, rows = "positive" if np.any(outcomes < 0) else "negative", unreadable
+    elif np.sum(np.abs(outcomes) < 0.25) >= FEWEST_NEIGHBOURS and np.any(outcomes < 0) and not np.any(outcomes > 0):
+        absent, rows = "positive", lost
     elif garbled.sum() >= fewest:
         rows = garbled
     else:

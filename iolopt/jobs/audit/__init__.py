@@ -11,6 +11,7 @@ from iolopt.calibration.calculator_check import named_in
 from iolopt.calibration.calibrate import calibrate
 from iolopt.calibration.calibration import Calibration
 from iolopt.calibration.held_out import Contender, HeldOut
+from iolopt.calibration.in_use import stated_for
 from iolopt.cohort.groups import split_into_groups
 from iolopt.cohort.load import Cohort, load_cohort
 from iolopt.cohort.order import in_own_order
@@ -48,6 +49,8 @@ def audit(data: Data, config: Config = None, **options: Any) -> Audit:
     settings = replace(settings, predictions=predictions, formulas=(), group_by=(), pool=(), keep_gross_errors=False)
     try:
         cohort: Cohort[Formula] | None = load_cohort(data, settings)
+        for group in cohort.groups if cohort else ():
+            stated_for(group, settings)  # constants that cannot be placed are no reason to withhold the count
         operations = _operations(data, settings, against)
     except InputError as error:
         cohort, operations = None, _without_optics(data, settings, against, isinstance(error, Unanswered))

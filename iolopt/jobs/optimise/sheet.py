@@ -29,7 +29,7 @@ class SheetRow:
     why: str
     eyes: int
     more_eyes: int  # of the same lens, on other biometers or from before a change
-    # Of a column whose constants go by date: most of its predictions were made before this day, with `now`.
+    # Of an undisclosed formula: most of its predictions were made before this day, with `now`.
     not_before: datetime.date | None
     calibration: Calibration = field(metadata=DETAIL, repr=False, compare=False)
 
@@ -42,7 +42,7 @@ class SheetRow:
     @property
     def urged(self) -> bool:
         """Whether today's constants are wrong, even if no others can be given."""
-        return self.calibration.verdict is not None and self.calibration.verdict.p is not None
+        return _known_wrong(self.calibration)
 
 
 def sheet_of(calibrations: Sequence[Calibration]) -> list[SheetRow]:
@@ -58,6 +58,11 @@ def sheet_of(calibrations: Sequence[Calibration]) -> list[SheetRow]:
     return sorted(rows, key=lambda row: 0 if row.urged and row.advice == "withheld" else URGENCY[row.advice])
 
 
+def _known_wrong(one: Calibration) -> bool:
+    """The offset of predictions says nothing of today's constant while another may have made them."""
+    return bool(one.verdict and one.verdict.p is not None and not (one.undisclosed and one.undisclosed.in_question))
+
+
 def _row(one: Calibration) -> SheetRow:
     verdict, recommended = one.verdict, one.recommended
     advice = verdict.advice if verdict else None
@@ -68,7 +73,7 @@ def _row(one: Calibration) -> SheetRow:
         advice=advice,
         now=one.today,
         enter=recommended.constants if recommended and advice in ("change", None) else None,
-        why=why_in_brief(verdict, one.reasons or unfit),
+        why=why_in_brief(verdict, one.reasons or unfit, _known_wrong(one)),
         eyes=recommended.eyes if recommended else len(one.basis.eyes),
         more_eyes=recommended.borrowed.same_lens if recommended and recommended.borrowed else 0,
         not_before=_not_before(one),
@@ -78,6 +83,7 @@ def _row(one: Calibration) -> SheetRow:
 
 def _not_before(one: Calibration) -> datetime.date | None:
     eyes = one.fit.eyes
-    days = chosen_between(eyes)[0][np.isnan(eyes.constant_used)]
+    with_todays = np.isnan(eyes.constant_used) | np.isin(eyes.constant_used, [*(one.today or {}).values()])
+    days = chosen_between(eyes)[0][with_todays]
     days = np.sort(days[~np.isnat(days)])
     return days[int(MOST_EYES * len(days))].astype("datetime64[M]").item() if one.undisclosed and len(days) else None

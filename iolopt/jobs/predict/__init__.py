@@ -179,7 +179,7 @@ def _earlier_surgeries(
     try:
         with suppress(NoUsableRow):
             eyes = in_own_order(load_cohort(data, reading, ledger=ledger, may_lack=_named(settings)).eyes)
-        return EarlierSurgeries(eyes, ledger, match, settings.level)
+        return EarlierSurgeries(eyes, ledger, match, settings)
     except InputError as error:
         error.args = (f"In the data of {option('past')}: {error}",)
         raise

@@ -67,6 +67,9 @@ def match_stored(
             f"The earlier run did not fit {absent[0]}. Choose {option('formulas')} from: {', '.join(held)}."
         )
 
+    if len(settings.formulas or held) > 1 and not any(result.follow for result in stored):
+        notes.append(jobs.NoFormulaToFollow())
+
     # Where the run pooled its lenses, its groups do not name them.
     fitted = list({(*result.group.values(),): _with_lenses(result) for result in stored}.values())
     matches = []
@@ -101,6 +104,8 @@ def _assumptions(eyes: Eyes, stored: Sequence[StoredResult]) -> list[Finding]:
                 "Fit a file with a lens column, or predict one model's eyes."
             )
         notes.append(jobs.FittedLensAssumed(lens=lenses.pop()))
+    if "biometer" not in fitted_by(stored) and (biometers := set(eyes.labels.get("biometer", ())) - {""}):
+        notes.append(jobs.BiometersNotFitted(biometers=sorted(biometers)))
     return notes
 
 

@@ -11,7 +11,7 @@ from iolopt.arrays import Floats, Ints
 from iolopt.calibration.bands import ANY_EYE, MATTERS
 from iolopt.calibration.fit import FEWEST_EYES
 from iolopt.calibration.track_record import Fellows, Miss, Past, TrackRecord, track_records
-from iolopt.calibration.verdict import ALARM_LEVEL
+from iolopt.calibration.verdict import ALARM_LEVEL, stray_automatic
 from iolopt.cohort.groups import Group
 from iolopt.cohort.screening import SMALLEST_LIMIT
 from iolopt.eyes import Eyes
@@ -23,6 +23,7 @@ from iolopt.jobs.predict.matching import Choices
 from iolopt.jobs.predict.predictor import Predictor
 from iolopt.jobs.predict.results import FirstEye
 from iolopt.names import name_key
+from iolopt.settings import Settings
 from iolopt.stats.patients import mean_by_patient
 
 Row = TypeVar("Row")
@@ -55,9 +56,9 @@ class Fellowship:
 
 class EarlierSurgeries:
     def __init__(
-        self, eyes: Eyes, ledger: Ledger, match: Callable[[Eyes], list[tuple[Group, Choices]]], level: float
+        self, eyes: Eyes, ledger: Ledger, match: Callable[[Eyes], list[tuple[Group, Choices]]], settings: Settings
     ) -> None:
-        self.eyes, self.ledger = eyes, ledger
+        self.eyes, self.ledger, self.automatic = eyes, ledger, stray_automatic(eyes, settings)
         self.errors: dict[str, Floats] = defaultdict(lambda: np.full(len(eyes), np.nan))
         self.outdated = np.zeros(len(eyes), dtype=bool)
         by_formula = defaultdict(list)
@@ -67,7 +68,7 @@ class EarlierSurgeries:
         self.records: dict[str, list[tuple[dict[str, str], TrackRecord]]] = {}
         for name, own in by_formula.items():
             labels, pasts, needs = zip(*own, strict=True)
-            records = zip(labels, pasts, track_records(pasts, needs[0], 0, level), strict=True)
+            records = zip(labels, pasts, track_records(pasts, needs[0], 0, settings.level), strict=True)
             self.records[name] = [(group, _with_offset(record, past)) for group, past, record in records if record]
         self.usable = _by_patient(list(enumerate(eyes.patient.tolist())))
         left_out = (row for row in (*ledger.excluded, *ledger.pending) if row.formulas is None)
@@ -125,10 +126,11 @@ class EarlierSurgeries:
         alike *= np.interp(np.abs(firsts.al - new.al[seconds]), LENGTHS_APART, (1, 0))
         for at, position in enumerate(seconds.tolist()):
             source, row, error = firsts.source[at], int(firsts.row[at]), float(errors[at])
-            because = _why_less(error, outdated[at], fellows, sound[at], alike[at])
+            automatic = self.automatic[fellowship.first[position]]
+            because = "automatic" if automatic else _why_less(error, outdated[at], fellows, sound[at], alike[at])
             if because:
                 refined.findings.append((position, FirstEyeUnused(because=because, file=source.file, row=row)))
-            if fellows and not outdated[at] and sound[at] * alike[at] > 0:
+            if fellows and not (outdated[at] or automatic) and sound[at] * alike[at] > 0:
                 share = float(fellows.share * sound[at] * alike[at])
                 refined.shift[position] = share * error
                 refined.narrowing[position] = (1 - share * (2 * fellows.share - share)) ** 0.5

@@ -110,8 +110,8 @@ def _urgent(run: Optimisation, attention: Sequence[Matter]) -> list[Paragraph]:
 def _notes(run: Optimisation, shown: Sequence[Calibration]) -> list[Paragraph]:
     weak = {
         result.calibration: [
-            f"With {constants_text(result.formula, lenses.constants)}, the {lenses.eyes} lenses of {lenses.powers} "
-            f"power have a mean error of {lenses.dioptres:+.2f} D."
+            f"With {constants_text(result.formula, lenses.constants)}, the mean error at {lenses.powers} power is "
+            f"{lenses.dioptres:+.2f} D, in {lenses.eyes} {'lens' if lenses.eyes == 1 else 'lenses'}."
             for lenses in result.weak_lenses
         ]
         for result in run.results

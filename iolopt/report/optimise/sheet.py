@@ -76,7 +76,9 @@ def on_changing(rows: Sequence[SheetRow]) -> list[str]:
         f"New constants are estimates that assume {mm:g} mm for each unit of {constant}: recalculate a few eyes to "
         "confirm one."
         for mm, constant in scales
-    ] + ["Once they are entered, record that with 'iolopt adopt'."] * any(row.advice == "change" for row in rows)
+    ] + ["Once new constants are entered, record that with 'iolopt adopt'."] * any(
+        row.advice == "change" for row in rows
+    )
 
 
 def sheet_data(rows: Sequence[SheetRow]) -> Table:
