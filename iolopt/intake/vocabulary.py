@@ -145,6 +145,7 @@ STILL_DENIED = (
     r"h ?o|hx|histor\w*|prev\w*|prior|past|earlier|former|any|known|other|significant|evidence|signs?|features?|of|for"
     r"|a|an|the|had|has|undergone|ocular|eye|corneal?|surg\w*|laser|refractive|myopic|hyperopic|radial|penetrating"
     r"|posterior|anterior|intra ?op\w*|post ?op\w*|peri ?op\w*|operative|need|needed|required|lens|iol"
+    r"|apparent|obvious|immediate|major|serious|further|additional|early|late|reported|documented|clinical"
     r"|fruher\w*|vorherig\w*|hinweis\w*|anhalt|auf|fur|d|de|di|del|van|ante[cr]\w*|pre[cg]\w*|sign[eo]s?|segni|eerdere"
     r"|tidiga\w*"
 )

@@ -67,6 +67,7 @@ def test_the_biometers_planned_lens_does_not_hide_the_implanted_one():
             )
         ),
         ("Complications", "No intraoperative complications", False),
+        ("Comments", "no major complications", False),
         ("Complications", "no PCR or vitreous loss", False),
         ("Comments", "LASIK: N", False),
         ("Comments", "LASIK - no", False),
