@@ -6,6 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from iolopt.arrays import Bools
 from iolopt.calibration.borrow import Projection, project
 from iolopt.calibration.calculator_check import CalculatorCheck, cause_of
 from iolopt.calibration.calibration import Calibration
@@ -101,7 +102,9 @@ class Calibrator:
         found: list[list[Calibration]] = []
         for situation, own in zip(situations, fits, strict=True):
             gaining = [fit for fit in own if borrows and _gains(fit.formula, pool, borrows)]
-            projection = _projection(pool, borrows.model, situation) if borrows and gaining else None
+            projection = None
+            if borrows and gaining:
+                projection = _projection(pool, borrows.model, situation.group, situation.counted)
             found.append([calibrate_formula(fit, situation, projection if fit in gaining else None) for fit in own])
         for header in settings.predictions:
             columns = [ColumnOfGroup(header, one, best_fit(own)) for one, own in zip(situations, fits, strict=True)]
@@ -141,8 +144,8 @@ def _one_constant_gains(pool: Pool, history: History) -> bool:
     return len(pool.groups) > 1 or bool(history.times)
 
 
-def _projection(pool: Pool, model: ClinicModel, situation: Situation) -> Projection | None:
-    own = Group(situation.group.labels, situation.group.eyes.take(situation.counted))
+def _projection(pool: Pool, model: ClinicModel, group: Group, counted: Bools) -> Projection | None:
+    own = Group(group.labels, group.eyes.take(counted))
     return project(pool, model, own) if len(own.eyes) <= PLENTY else None
 
 
@@ -165,5 +168,5 @@ def _of_column(columns: Sequence[ColumnOfGroup], pool: Pool, history: History | 
         )
     for column, own in zip(columns, undisclosed, strict=True):
         usable = model and own and column.origin.name == known[0].name
-        projection = _projection(pool, model, column.situation) if model and usable else None
+        projection = _projection(pool, model, column.situation.group, column.counted) if model and usable else None
         yield calibrate_column(column, projection, common) if own else None

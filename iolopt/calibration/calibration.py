@@ -92,7 +92,7 @@ class Calibration:
     @property
     def untried(self) -> bool:
         """Whether the lens and the biometer have no eyes together."""
-        return not len(self.fit.group.eyes)
+        return not len(self.holds)
 
     @property
     def in_use(self) -> bool:

@@ -48,6 +48,11 @@ class ColumnOfGroup:
             self.origin, eyes, reference, situation.settings.advice.threshold
         )
 
+    @property
+    def counted(self) -> Bools:
+        """The eyes that hold today and have a prediction. Soon after a change of constant there may be none."""
+        return self.situation.counted & ~np.isnan(self.eyes.predictions[self.header])
+
     def as_made_with(self, name: str, value: float) -> Eyes:
         """With no outcome for an eye whose prediction cannot be moved to that constant."""
         known = name == self.origin.name and not self.questions
@@ -75,7 +80,7 @@ def calibrate_column(column: ColumnOfGroup, projection: Projection | None, commo
     """The projection's predictions are those of the constant `common`."""
     header, situation, origin = column.header, column.situation, column.origin
     settings = replace(situation.settings, objective="mean", solver="auto", bounds={})
-    eyes = column.eyes.take(situation.counted & ~np.isnan(column.eyes.predictions[header]))
+    eyes = column.eyes.take(column.counted)
     fit: Fit[Formula] = fit_group(Group(situation.group.labels, eyes), anchored_formula(header), settings)
     objections = [*reasons_to_withhold(eyes, settings), *situation.spoilers(header)]
     today = None if np.isnan(origin.today) else origin.today

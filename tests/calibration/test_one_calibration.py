@@ -90,3 +90,8 @@ def test_one_configuration_serves_every_command():
     report = iolopt("predict", "new.xlsx", "-c", config, "--json").json
     assert ([eye["row"] for eye in report["predictions"]], report["data"]["warnings"]) == ([2, 3, 4], [])
     assert iolopt("predict", "new.xlsx", "-c", config, "--column", "al=Length").status == 2
+
+
+def test_a_column_without_a_usable_eye_since_a_step_gives_no_constant():
+    """This clinic meets a chance step just after it has changed its constant, and dates only its surgeries."""
+    assert max(map(abs, follow("srkt", "surgery dates", 0.4, 40, months=12)[1:])) < 0.2
