@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from iolopt.arrays import Floats
+from iolopt.arrays import Floats, count_distinct
 from iolopt.calibration.fit import FEWEST_EYES, Fit, fit_group
 from iolopt.calibration.pools import PLENTY, Pool, spread_sample
 from iolopt.calibration.recommendation import Borrowing, Proposal, Recommendation, average_slopes
@@ -108,7 +108,7 @@ def propose_borrowed(
     """None where too few of the lens's eyes have what the formula needs, or the fit is in doubt."""
     needs = [*formula.needs, *(["r_back"] if formula.cornea and formula.cornea.back_ratio == "measured" else [])]
     same_lens, able = projection.same_lens.take(projection.same_lens.has(needs)), projection.eyes.has(needs)
-    if len(same_lens) < FEWEST_EYES or len(np.unique(same_lens.patient)) < FEWEST_PATIENTS:
+    if len(same_lens) < FEWEST_EYES or count_distinct(same_lens.patient) < FEWEST_PATIENTS:
         return None
     eyes, expected, model = projection.eyes.take(able), projection.expected[able], projection.model
     smooth = fit_group(Group(projection.group.labels, replace(eyes, seq=expected)), formula, settings, settled=True)

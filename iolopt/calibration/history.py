@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from iolopt.arrays import Bools, Floats
+from iolopt.arrays import Bools, Floats, count_distinct
 from iolopt.calibration.causes import differing_biometers, differing_surgeons, likely_cause
 from iolopt.calibration.changes import YEAR, Break, Timeline, day_of, seasons
 from iolopt.calibration.episodes import Episode
@@ -143,7 +143,7 @@ def _settled(pool: Pool, since: Bools, dioptres: float) -> Labels | None:
     """A step that only one lens or one biometer has shown may be that one's alone."""
 
     def patients(own: Bools) -> int:
-        return len(np.unique(pool.eyes.patient[own]))
+        return count_distinct(pool.eyes.patient[own])
 
     if patients(since) < FEWEST_SINCE:
         return None

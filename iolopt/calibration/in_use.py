@@ -7,7 +7,7 @@ from typing import NamedTuple, TypeVar
 
 import numpy as np
 
-from iolopt.arrays import Dates, Floats
+from iolopt.arrays import Dates, Floats, count_distinct
 from iolopt.audience import option
 from iolopt.cohort.groups import Group
 from iolopt.errors import InputError
@@ -89,7 +89,7 @@ class Stated:
             later = chosen_between(eyes)[0] > np.datetime64(since)
             newest = Record(record.constant, record.values[later]).newest(eyes.take(later)) or {}
             recorded = newest.get(record.constant, today)
-            if recorded != today and len(np.unique(eyes.patient[later & (record.values == recorded)])) > 1:
+            if recorded != today and count_distinct(eyes.patient[later & (record.values == recorded)]) > 1:
                 yield ChangeNotEntered(constant=record.constant, since=since, recorded=recorded, current=today)
 
     def by_eye(

@@ -6,7 +6,7 @@ from statistics import NormalDist
 
 import numpy as np
 
-from iolopt.arrays import Bools, Floats
+from iolopt.arrays import Bools, Floats, count_distinct
 from iolopt.calibration.fit import FEWEST_EYES
 from iolopt.cohort.lengths import LONG, SHORT
 from iolopt.eyes import Eyes
@@ -54,7 +54,7 @@ def reasons_to_withhold(eyes: Eyes, settings: Settings) -> list[Finding]:
     automatic = len(eyes) - int(_counted(eyes, settings).sum())
     if automatic > MOST_AUTOMATIC * len(eyes):
         return [AutomaticRefractions(automatic=automatic, eyes=len(eyes))]
-    if len(eyes) >= FEWEST_EYES and (patients := len(np.unique(eyes.patient))) < FEWEST_PATIENTS:
+    if len(eyes) >= FEWEST_EYES and (patients := count_distinct(eyes.patient)) < FEWEST_PATIENTS:
         return [TooFewPatients(patients=patients, fewest=FEWEST_PATIENTS)]
     return []
 

@@ -2,9 +2,7 @@
 
 from dataclasses import dataclass
 
-import numpy as np
-
-from iolopt.arrays import Floats
+from iolopt.arrays import Floats, count_distinct
 from iolopt.cohort.groups import Group
 from iolopt.stats.metrics import quantiles
 
@@ -34,7 +32,7 @@ def describe(group: Group) -> Description:
     eyes = group.eyes
     present = {name: eyes.measure(name)[eyes.has([name])] for name in DESCRIBED}
     measures = {name: _distribution(values) for name, values in present.items() if len(values)}
-    counts = {sex: len(np.unique(eyes.patient[eyes.female == code])) for sex, code in (("female", 1), ("male", 0))}
+    counts = {sex: count_distinct(eyes.patient[eyes.female == code]) for sex, code in (("female", 1), ("male", 0))}
     patients = int(eyes.patient_codes().max()) + 1
     return Description(group.labels, len(eyes), patients, measures, counts if any(counts.values()) else {})
 

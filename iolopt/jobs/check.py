@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from iolopt.arrays import count_distinct
 from iolopt.audience import option
 from iolopt.calibration.fit import FEWEST_EYES
 from iolopt.cohort.load import Cohort, load_cohort
@@ -76,7 +77,7 @@ def check(data: Data, config: Config = None, **options: Any) -> Check:
         data=Account.of(ledger),
         settings=settings,
         groups=[
-            GroupSize(group.labels, size, len(np.unique(group.eyes.patient)), max(FEWEST_EYES - size, 0))
+            GroupSize(group.labels, size, count_distinct(group.eyes.patient), max(FEWEST_EYES - size, 0))
             for group in cohort.groups
             for size in [len(group.eyes)]
         ],

@@ -7,6 +7,7 @@ from functools import partial
 
 import numpy as np
 
+from iolopt.arrays import count_distinct
 from iolopt.calibration.fit import FEWEST_EYES
 from iolopt.calibration.verdict import FEWEST_PATIENTS
 from iolopt.cohort.lengths import mostly
@@ -71,7 +72,7 @@ def compare_group(
     return GroupComparison(
         group=labels,
         eyes=len(eyes),
-        patients=len(np.unique(eyes.patient)),
+        patients=count_distinct(eyes.patient),
         eyes_lost=sum(len(one.contest.unpredicted) for one in kept),
         lost_to=dict(sum((Counter(one.contest.lost_to) for one in kept), Counter())),
         folds=max(int(fold.max()) + 1 for fold in folds if fold is not None) if fields["out_of_fold"].errors else None,

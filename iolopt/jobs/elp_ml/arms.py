@@ -3,9 +3,7 @@
 from dataclasses import replace
 from functools import partial
 
-import numpy as np
-
-from iolopt.arrays import Bools
+from iolopt.arrays import Bools, count_distinct
 from iolopt.calibration.calibration import Calibration
 from iolopt.calibration.fit import fit_group, problem_for
 from iolopt.calibration.scope import ranges_of
@@ -79,7 +77,7 @@ def _fitted(calibration: Calibration, group: Group, splits: Splits, settings: Se
 
 
 def _too_few_patients(eyes: Eyes, training: Bools, held_out: Bools) -> list[Finding]:
-    taught, tested = (len(np.unique(eyes.patient[chosen])) for chosen in (training, held_out))
+    taught, tested = (count_distinct(eyes.patient[chosen]) for chosen in (training, held_out))
     if taught < FEWEST_TRAINING_PATIENTS:
         return [TooFewToLearn(part="training", patients=taught, fewest=FEWEST_TRAINING_PATIENTS)]
     if tested < FEWEST_HELD_OUT_PATIENTS:
