@@ -22,7 +22,7 @@ MOST_TICKETS = 256
 _both_busy = ContextVar("both_busy", default=False)
 
 
-def in_two_threads(work: Callable[[Item], Result], items: Sequence[Item], label: str = "") -> list[Result]:
+def in_two_threads(work: Callable[[Item], Result], items: Sequence[Item], label: str) -> list[Result]:
     """For work on long arrays, during which NumPy lets another thread run. Many steps are quicker in two processes."""
     if len(items) >= MANY_STEPS and can_fork():
         return in_two_processes(work, items, label)

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from iolopt.arrays import Bools, Floats, Ints
+from iolopt.arrays import Bools, Floats, Ints, count_distinct
 from iolopt.calibration.borrow import BorrowedProposal, Projection, propose_borrowed
 from iolopt.calibration.calibration import Calibration, Shift, Undisclosed
 from iolopt.calibration.changes import Timeline, day_of
@@ -153,7 +153,7 @@ def _step_at_change(distance: Floats, since: Bools, patient: Ints, threshold: fl
     """Where the day is known, a few patients show what a search would need many for."""
     known = ~np.isnan(distance)
     parts = [np.unique(patient[known & own], return_inverse=True)[1] for own in (since, ~since)]
-    if min(len(np.unique(own)) for own in parts) < FEWEST_FOR_OFFSET:
+    if min(map(count_distinct, parts)) < FEWEST_FOR_OFFSET:
         return False
     new, old = (
         np.bincount(own, distance[known & part]) / np.bincount(own)

@@ -51,8 +51,7 @@ class Contrast:
 
 def reasons_to_withhold(eyes: Eyes, settings: Settings) -> list[Finding]:
     """Those that do not already cast doubt on the fit."""
-    automatic = len(eyes) - int(_counted(eyes, settings).sum())
-    if automatic > MOST_AUTOMATIC * len(eyes):
+    if automatic := int(np.sum(~_counted(eyes, settings) & ~stray_automatic(eyes, settings))):
         return [AutomaticRefractions(automatic=automatic, eyes=len(eyes))]
     if len(eyes) >= FEWEST_EYES and (patients := count_distinct(eyes.patient)) < FEWEST_PATIENTS:
         return [TooFewPatients(patients=patients, fewest=FEWEST_PATIENTS)]

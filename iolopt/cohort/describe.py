@@ -33,7 +33,7 @@ def describe(group: Group) -> Description:
     present = {name: eyes.measure(name)[eyes.has([name])] for name in DESCRIBED}
     measures = {name: _distribution(values) for name, values in present.items() if len(values)}
     counts = {sex: count_distinct(eyes.patient[eyes.female == code]) for sex, code in (("female", 1), ("male", 0))}
-    patients = int(eyes.patient_codes().max()) + 1
+    patients = count_distinct(eyes.patient)
     return Description(group.labels, len(eyes), patients, measures, counts if any(counts.values()) else {})
 
 

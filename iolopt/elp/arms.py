@@ -22,8 +22,6 @@ PUBLISHED_ARMS, LEARNED_ARMS = ARMS[:4], ARMS[1:]
 
 STEEPEST_COEFFICIENT = 5.0
 FARTHEST_INTERCEPT = 100.0
-MOST_STEPS = 20
-LONGEST_STEP = 1.0  # mm
 WEAKEST_LEVER = 5.0  # D
 LEAST_SLOPE = 1e-4  # D per mm; a lens without power has none
 
@@ -124,23 +122,17 @@ class Lesson:
         return replace(arm, c3=self._intercept(arm.position(self.baseline, self.values)))
 
     def _intercept(self, position: Floats) -> float:
-        """The shift of these positions that zeroes the mean error, by Newton's method."""
-        optics, shift = self.baseline.optics, float(np.mean(self.baseline.own - position))
-        for _ in range(MOST_STEPS):
-            moved = position + shift
-            error, slope = np.mean(self.seq - optics.refraction(moved)), optics.slope(moved).mean()
-            if not abs(error) > 1e-9 or abs(slope) < LEAST_SLOPE:
-                break
-            shift += float(np.clip(error / slope, -LONGEST_STEP, LONGEST_STEP))
-        return shift
+        return self._fit([], [], position)[0]
 
-    def _fit(self, terms: Sequence[Floats], start: Sequence[float]) -> list[float]:
+    def _fit(self, terms: Sequence[Floats], start: Sequence[float], base: Floats | None = None) -> list[float]:
         """The terms' coefficients and an intercept, for the least squared error in refraction with a mean of zero.
 
         A regression on the back-calculated position would be ruled by the weakest lenses.
         """
         ones = np.ones_like(self.seq)
-        model = LensModel(self.baseline.optics, 0 * ones, np.array([*terms, ones]), np.zeros(len(terms) + 1))
+        model = LensModel(
+            self.baseline.optics, 0 * ones if base is None else base, np.array([*terms, ones]), np.zeros(len(terms) + 1)
+        )
         first = np.append(start, 0.0)
         first[-1] = np.mean(self.baseline.own - model.position(first))
         limit = np.append(np.full(len(terms), STEEPEST_COEFFICIENT), FARTHEST_INTERCEPT)

@@ -47,9 +47,10 @@ def audit(data: Data, config: Config = None, **options: Any) -> Audit:
     against = _promise(settings)
     predictions = tuple(dict.fromkeys([*settings.predictions, *[against] * (against != TARGET)]))
     settings = replace(settings, predictions=predictions, formulas=(), group_by=(), pool=(), keep_gross_errors=False)
+    cohort: Cohort[Formula] | None
     try:
-        cohort: Cohort[Formula] | None = load_cohort(data, settings)
-        for group in cohort.groups if cohort else ():
+        cohort = load_cohort(data, settings)
+        for group in cohort.groups:
             stated_for(group, settings)  # constants that cannot be placed are no reason to withhold the count
         operations = _operations(data, settings, against)
     except InputError as error:
